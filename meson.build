@@ -1,0 +1,28 @@
+project('vol-coalesce', 'c', version: '0.1.0', meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'debug=true', 'warning_level=2',
+                    'b_ndebug=if-release'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DCOALESCE_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c')
+
+hdf5_root = get_option('hdf5_root')
+if hdf5_root == ''
+  hdf5 = dependency('hdf5', language: 'c', version: '>=1.14')
+else
+  hdf5 = declare_dependency(
+    compile_args: ['-isystem', hdf5_root / 'include'],
+    link_args: ['-Wl,-rpath,' + hdf5_root / 'lib'],
+    dependencies: cc.find_library('hdf5', dirs: hdf5_root / 'lib'))
+endif
+# The plugin takes HDF5's headers only: it binds to whichever library loads it.
+hdf5_headers = hdf5.partial_dependency(compile_args: true, includes: true)
+hdf5_parallel = cc.has_header_symbol('H5pubconf.h', 'H5_HAVE_PARALLEL', dependencies: hdf5_headers)
+
+subdir('src')
+if not get_option('tests').disabled()
+  subdir('test')
+endif
+if not get_option('bench').disabled()
+  subdir('bench')
+endif

@@ -1,0 +1,82 @@
+/* Everything that the report counts. The enums, the names and the report come from these lists. */
+#pragma once
+
+#include <stdint.h>
+
+/* X(enum suffix, name in the report, meaning) */
+#define COUNTER_LIST(X)                                                                            \
+    X(WRITES_IN, "writes_in", "writes that the program made")                                      \
+    X(WRITES_OUT, "writes_out", "writes passed to the connector below, merged or not")             \
+    X(BYTES_IN, "bytes_in", "bytes that the program wrote")                                        \
+    X(BYTES_OUT, "bytes_out", "bytes passed down, before compression")                             \
+    X(CHUNKS_COMPRESSED, "chunks_compressed", "chunks that the connector encoded itself")          \
+    X(MPI_CALLS, "mpi_calls", "MPI calls that the connector made")                                 \
+    X(MPI_BYTES, "mpi_bytes", "bytes that those calls sent or fetched")
+
+#define PHASE_LIST(X)                                                                              \
+    X(BUFFER, "buffer", "copying writes into the log")                                             \
+    X(MERGE, "merge", "sorting and assembling them")                                               \
+    X(COMPRESS, "compress", "compressing, or waiting for the workers")                             \
+    X(WRITE, "write", "in the connector below")
+
+/* Why buffered data was written. */
+#define DRAIN_LIST(X)                                                                              \
+    X(FLUSH, "flush", "the program flushed")                                                       \
+    X(CLOSE, "close", "the file was closed")                                                       \
+    X(DATASET_CLOSE, "dataset_close", "the dataset was closed and not kept open")                  \
+    X(EXIT, "exit", "the program ended")                                                           \
+    X(BUDGET, "budget", "the budget was full")                                                     \
+    X(AGE, "max_age", "the data had waited for max_age")                                           \
+    X(COMPLETE, "complete", "whole chunks were ready, and waiting would gain nothing")             \
+    X(READ, "read", "the program read the dataset")                                                \
+    X(QUERY, "query", "the program asked about storage, or copied, deleted or mounted")            \
+    X(SHRINK, "shrink", "the dataset shrank")                                                      \
+    X(ORDER, "order", "a write that could not be buffered had to follow it")                       \
+    X(REQUEST, "request", "the program called h5coalesce_drain")
+
+/* Why a write was passed down at once. */
+#define FORWARD_LIST(X)                                                                            \
+    X(LARGE, "large", "it was large enough already")                                               \
+    X(FIRST, "first", "it was the dataset's first write, or covered all of it")                    \
+    X(OBSERVED, "observed", "the program reads or flushes after almost every write")               \
+    X(TYPE, "type", "its type holds pointers, or its conversion cannot be done early")             \
+    X(LAYOUT, "layout", "the dataset is compact, virtual, external, scalar or in tiny chunks")     \
+    X(SELECTION, "selection", "its selection is empty, invalid or from another extent")            \
+    X(TRANSFER, "transfer", "its transfer list has a transform, a callback or a buffer")           \
+    X(FILE, "file", "the file is read-only or exposed, or the connector below lacks a feature")    \
+    X(MEMORY, "memory", "it did not fit the budget, or memory ran out")                            \
+    X(INDEPENDENT, "independent", "it was an independent write to a shared file")                  \
+    X(MPI, "mpi", "mpi=off, atomic mode, an unknown MPI, or another rank had to forward")
+
+#define X(id, name, meaning) COUNT_##id,
+enum counter {
+    COUNTER_LIST(X) COUNTERS
+};
+#undef X
+#define X(id, name, meaning) PHASE_##id,
+enum phase {
+    PHASE_LIST(X) PHASES
+};
+#undef X
+#define X(id, name, meaning) DRAIN_##id,
+enum drain_reason {
+    DRAIN_LIST(X) DRAIN_REASONS
+};
+#undef X
+#define X(id, name, meaning) FORWARD_##id,
+enum forward_reason {
+    FORWARD_LIST(X) FORWARD_REASONS
+};
+#undef X
+
+/* All members are uint64_t. The sums come first, then the maxima. */
+struct counters {
+    uint64_t count[COUNTERS];
+    uint64_t nanoseconds[PHASES];
+    uint64_t drains[DRAIN_REASONS];
+    uint64_t forwards[FORWARD_REASONS];
+    uint64_t peak_memory;
+    uint64_t chunk_row_bytes; /* the chunks that one write touched, where the budget split them */
+};
+
+void counters_merge(struct counters *into, const struct counters *from);
