@@ -19,6 +19,16 @@ endif
 hdf5_headers = hdf5.partial_dependency(compile_args: true, includes: true)
 hdf5_parallel = cc.has_header_symbol('H5pubconf.h', 'H5_HAVE_PARALLEL', dependencies: hdf5_headers)
 
+# Only tests and benchmarks link MPI. The plugin finds it at run time.
+mpi = dependency('', required: false)
+mpiexec = disabler()
+if hdf5_parallel
+  mpi = (hdf5_root == '' ? dependency('mpi', language: 'c', required: false)
+                         : cc.find_library('mpi', dirs: hdf5_root / 'lib', required: false))
+  mpiexec = find_program('mpiexec', dirs: hdf5_root == '' ? [] : [hdf5_root / 'bin'],
+    required: false, disabler: true)
+endif
+
 subdir('src')
 if not get_option('tests').disabled()
   subdir('test')

@@ -1,1 +1,2 @@
 plugin_dir = meson.current_build_dir()
+plugin = []
