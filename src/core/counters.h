@@ -1,6 +1,7 @@
 /* Everything that the report counts. The enums, the names and the report come from these lists. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* X(enum suffix, name in the report, meaning) */
@@ -80,3 +81,22 @@ struct counters {
 };
 
 void counters_merge(struct counters *into, const struct counters *from);
+
+enum {
+    COUNTER_FIELDS = sizeof(struct counters) / sizeof(uint64_t)
+};
+
+/* One member of struct counters. The JSON report nests it under its group, if it has one. */
+struct counter_field {
+    const char *group; /* "", "seconds" (held as nanoseconds), "drains" or "forwards" */
+    const char *name;
+    const char *meaning;
+};
+
+/* In the order of the members, which counters_get and counters_set reach by the same index. */
+extern const struct counter_field counter_fields[COUNTER_FIELDS];
+uint64_t counters_get(const struct counters *counters, unsigned field);
+void counters_set(struct counters *counters, unsigned field, uint64_t value);
+
+/* Takes names such as "writes_in", "drains.flush" and "nanoseconds.merge". */
+bool counters_lookup(const struct counters *counters, const char *name, uint64_t *value);

@@ -23,5 +23,9 @@ void report_note(struct report *report, uint64_t budget, uint64_t peak_memory, u
 void *report_pack(const struct report *report, size_t *size);
 void report_add_packed(struct report *report, const void *packed, size_t size);
 
-/* Writes the summary to stderr, or JSON to a path, as the `report` option says. */
+/* Writes the summary to stderr, or JSON to a path, as the `report` option says.
+ * A later call replaces the file that an earlier one wrote. A failure gets a line on stderr. */
 bool report_publish(const struct report *report, const char *destination);
+
+void report_write_json(const struct report *report, FILE *out);
+void report_write_summary(const struct report *report, FILE *out);
