@@ -92,7 +92,8 @@ static void append_checksum(unsigned char *data, size_t size)
 static unsigned effort_for(unsigned zlib_level, size_t chunk_bytes)
 {
     static const unsigned efforts[] = {0, 2, 3, 3, 4, 6, 7, 7, 9, 9};
-    return zlib_level == 4 && chunk_bytes < SMALL_CHUNK_BYTES ? 6 : efforts[zlib_level];
+    static const unsigned efforts_when_small[] = {0, 2, 3, 4, 6, 6, 7, 7, 9, 9};
+    return (chunk_bytes < SMALL_CHUNK_BYTES ? efforts_when_small : efforts)[zlib_level];
 }
 
 size_t filters_bound(const struct pipeline *pipeline, size_t chunk_bytes)
