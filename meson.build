@@ -1,6 +1,6 @@
 project('vol-coalesce', 'c', version: '0.1.0', meson_version: '>=1.0',
   default_options: ['c_std=c11', 'buildtype=release', 'debug=true', 'warning_level=2',
-                    'b_ndebug=if-release'])
+                    'b_ndebug=if-release', 'libdir=lib'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DCOALESCE_VERSION="@0@"'.format(meson.project_version()),
@@ -28,6 +28,8 @@ if hdf5_parallel
   mpiexec = find_program('mpiexec', dirs: hdf5_root == '' ? [] : [hdf5_root / 'bin'],
     required: false, disabler: true)
 endif
+
+plugin_install_dir = get_option('libdir') / 'hdf5' / 'plugin'
 
 subdir('src')
 if not get_option('tests').disabled()

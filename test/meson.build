@@ -1,4 +1,7 @@
-criterion = dependency('criterion', required: get_option('tests'))
+# Not by pkg-config: the one in a conda environment does not see Debian's packages.
+criterion = cc.find_library('criterion', has_headers: 'criterion/criterion.h',
+  required: get_option('tests'))
+summary('tests', criterion.found(), bool_yn: true)
 if not criterion.found()
   subdir_done()
 endif

@@ -237,14 +237,19 @@ static bool parse_one(struct options *options, const char **text, char *error)
     return options_set(options, name, value, error);
 }
 
+bool options_apply(struct options *options, const char *text, char error[OPTIONS_ERROR_MAX])
+{
+    while (*(text += strspn(text, ";," BLANKS)))
+        if (!parse_one(options, &text, error))
+            return false;
+    return true;
+}
+
 bool options_parse(struct options *options, const char *text, char error[OPTIONS_ERROR_MAX])
 {
     memset(options, 0, sizeof *options);
     options->max_age_ns = DEFAULT_MAX_AGE_NS;
-    while (text && *(text += strspn(text, ";," BLANKS)))
-        if (!parse_one(options, &text, error))
-            return false;
-    return true;
+    return !text || options_apply(options, text, error);
 }
 
 static void format_text(FILE *out, const char *name, const char *value)

@@ -47,6 +47,9 @@ struct options {
 /* NULL or blank text gives the defaults. On failure, `error` names the cause. */
 bool options_parse(struct options *options, const char *text, char error[OPTIONS_ERROR_MAX]);
 
+/* The same, on top of the options that are already set. */
+bool options_apply(struct options *options, const char *text, char error[OPTIONS_ERROR_MAX]);
+
 /* Sets one option from a value that has no quotes or braces around it. */
 bool options_set(struct options *options, const char *name, const char *value,
                  char error[OPTIONS_ERROR_MAX]);
