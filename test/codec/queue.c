@@ -31,12 +31,6 @@ struct stream {
 
 static struct pipeline pipeline;
 
-/* ThreadSanitizer otherwise ends a forked child that starts a thread. */
-const char *__tsan_default_options(void) /* NOLINT: the sanitizer chose the name */
-{
-    return "die_after_fork=0:halt_on_error=1";
-}
-
 static void set_up(void)
 {
     pipeline_add(&pipeline, H5Z_FILTER_SHUFFLE, 0, 1, &(unsigned){4});
@@ -243,12 +237,18 @@ Test(queue, workers_end_when_idle_or_shut_down_and_start_again)
     cr_assert_eq(memory_used(), 0);
 }
 
+static void set_default_stack_size(size_t bytes)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, bytes);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
 Test(queue, the_caller_finishes_alone_when_no_thread_can_start)
 {
-    pthread_attr_t impossible;
-    pthread_attr_init(&impossible);
-    pthread_attr_setstacksize(&impossible, (size_t)1 << 60);
-    cr_assert_eq(pthread_setattr_default_np(&impossible), 0);
+    set_default_stack_size((size_t)1 << 60);
     cr_assert(run(LARGE, 4, SIZE_MAX, 20));
     cr_assert_eq(count_workers(NULL), 0);
 }
@@ -260,6 +260,8 @@ Test(queue, a_forked_child_finishes_the_queue_with_its_own_workers)
         stream_submit(&stream, 12);
         pid_t child = fork();
         if (child == 0) {
+            /* ThreadSanitizer stops if a thread reuses the stack of one of the parent's. */
+            set_default_stack_size((size_t)64 * MIB);
             stream_submit(&stream, 12);
             bool right = workers_reach(2) && stream_finish(&stream);
             encoder_shutdown();
