@@ -1,0 +1,10 @@
+# Python cannot load a sanitized plugin.
+if sanitized or is_disabler(harness)
+  subdir_done()
+endif
+
+python_env = flaky_env + {'PYTHONDONTWRITEBYTECODE': '1'}
+test('python', python, args: pytest_args + [meson.current_source_dir()], env: python_env,
+  depends: [plugin, flaky], timeout: 300)
+test('h5py suite', python, args: files('h5py_suite.py'), env: test_env, depends: plugin,
+  suite: 'h5py', timeout: 900, verbose: true)

@@ -1,0 +1,9 @@
+scale = executable('scale', 'scale.c', 'job.c', dependencies: harness,
+  c_args: '-DSANITIZED=@0@'.format(sanitized.to_int()))
+
+test('scale, quick', scale, env: test_env, timeout: 300)
+test('scale, full', scale, args: '--jobs=1', env: test_env + {'SCALE': 'full'}, suite: 'scale',
+  timeout: 3600, is_parallel: false, verbose: true)
+
+# These run only when they are named, as in: meson test --suite scale
+add_test_setup('default', exclude_suites: ['scale', 'h5py'], is_default: true)
