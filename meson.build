@@ -32,6 +32,7 @@ endif
 plugin_install_dir = get_option('libdir') / 'hdf5' / 'plugin'
 
 subdir('src')
+subdir('docs/examples')
 if not get_option('tests').disabled()
   subdir('test')
 endif

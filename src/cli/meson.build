@@ -14,6 +14,7 @@ foreach _ : get_option('bindir').split('/')
   bin_to_prefix += '../'
 endforeach
 
+jansson_dir = jansson.type_name() == 'pkgconfig' ? jansson.get_variable('libdir') : ''
 report_reader = declare_dependency(sources: files('read_report.c'), dependencies: [core, jansson])
 h5coalesce = executable('h5coalesce', 'main.c', 'environment.c', 'run.c', 'spawn.c', 'diagnose.c',
   c_args: [
@@ -21,5 +22,5 @@ h5coalesce = executable('h5coalesce', 'main.c', 'environment.c', 'run.c', 'spawn
     '-DBUILT_HDF5_PLUGIN_DIR=' + cc.get_define('H5_DEFAULT_PLUGINDIR',
       prefix: '#include <H5pubconf.h>', dependencies: hdf5_headers)],
   dependencies: report_reader,
-  install: true)
+  install: true, install_rpath: jansson_dir.startswith('/usr/lib') ? '' : jansson_dir)
 install_man('h5coalesce.1')

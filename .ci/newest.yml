@@ -1,0 +1,9 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - hdf5=2.*=nompi*
+  - python
+  - h5py
+  - netcdf4
+  - pandas
+  - pytables
+  - pytest
