@@ -7,3 +7,9 @@ dependencies:
   - pandas
   - pytables
   - pytest
+  - patchelf
+  - libdeflate
+  - jansson
+  - meson
+  - ninja
+  - pkg-config

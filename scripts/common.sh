@@ -100,5 +100,5 @@ configure() {
 
 build() {
     say "Building $BUILD_DIR"
-    ninja -C "$BUILD_DIR" --quiet "$@"
+    ninja -C "$BUILD_DIR" --quiet
 }

@@ -14,7 +14,8 @@ int main(void)
 
     const hsize_t length = 10000, one = 1;
     hid_t space = H5Screate_simple(1, &length, NULL), memory = H5Screate_simple(1, &one, NULL);
-    hid_t dataset = H5Dcreate2(file, "squares", H5T_NATIVE_HSIZE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t dataset =
+        H5Dcreate2(file, "squares", H5T_NATIVE_HSIZE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     for (hsize_t i = 0; i < length; i++) {
         hsize_t square = i * i;
         H5Sselect_hyperslab(space, H5S_SELECT_SET, &i, NULL, &one, NULL);

@@ -48,9 +48,11 @@ static void write_frames(const char *path)
     checked(H5Pset_chunk(layout, 3, (hsize_t[]){FRAMES, ROWS / 4, COLUMNS / 4}));
     checked(H5Pset_shuffle(layout));
     checked(H5Pset_deflate(layout, 4));
-    hid_t dataset = checked(H5Dcreate2(file, "frames", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, layout, H5P_DEFAULT));
+    hid_t dataset = checked(
+        H5Dcreate2(file, "frames", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, layout, H5P_DEFAULT));
     for (hsize_t step = 0; step < FRAMES; step++) {
-        checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){step, 0, 0}, NULL, frame, NULL));
+        checked(
+            H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){step, 0, 0}, NULL, frame, NULL));
         checked(H5Dwrite(dataset, H5T_NATIVE_FLOAT, memory, space, H5P_DEFAULT, data[step]));
     }
     checked(H5Dclose(dataset));

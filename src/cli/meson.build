@@ -1,11 +1,12 @@
 h5coalesce = disabler()
-jansson = dependency('jansson', method: 'pkg-config', required: false)
+jansson = dependency('jansson', method: 'pkg-config',
+  required: get_option('cli').disabled() ? get_option('cli') : false)
 if not jansson.found()
   # The pkg-config of a conda environment does not see Debian's packages.
   jansson = cc.find_library('jansson', has_headers: 'jansson.h', required: get_option('cli'))
 endif
 summary('h5coalesce command', jansson.found(), bool_yn: true)
-if not jansson.found() or get_option('cli').disabled()
+if not jansson.found()
   subdir_done()
 endif
 
