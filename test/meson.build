@@ -7,8 +7,16 @@ if not criterion.found()
 endif
 
 test_env = {'HDF5_PLUGIN_PATH': plugin_dir}
-python = find_program(hdf5_root == '' ? 'python3' : hdf5_root / 'bin/python3', required: false,
-  disabler: true)
+sanitized = get_option('b_sanitize') != 'none'
+
+# A Python of the same prefix has an h5py on the same HDF5.
+python = find_program(hdf5_root == '' ? 'python3' : hdf5_root / 'bin/python3', required: false)
+python_check = 'import h5py, pytest; assert h5py.version.hdf5_version_tuple >= (1, 14)'
+if not python.found() or run_command(python, '-c', python_check, check: false).returncode() != 0
+  assert(not get_option('tests').enabled(), 'the tests need pytest and h5py on this HDF5')
+  warning('leaving out the Python tests: they need pytest and h5py on this HDF5')
+  python = disabler()
+endif
 pytest_args = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 
 subdir('core')

@@ -17,7 +17,8 @@ from support import COMMAND, PLUGIN, SOURCE, load, run
 REPORTER = """
 import os, re, sys
 path = re.search('report="?(.*json)', os.environ["HDF5_VOL_CONNECTOR"])[1]
-open(re.sub("%(.)", lambda m: str(os.getpid()) if m[1] == "p" else "%", path), "w").write(sys.argv[1])
+path = re.sub("%(.)", lambda m: str(os.getpid()) if m[1] == "p" else "%", path)
+open(path, "w").write(sys.argv[1])
 """
 
 
