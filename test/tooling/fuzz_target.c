@@ -1,6 +1,6 @@
 /* The entry point of both the seeded test and libFuzzer. To run the latter:
  *   CC=clang meson setup build-fuzz -Db_sanitize=address,undefined -Db_lundef=false \
- *       -Dc_args=-fsanitize=fuzzer-no-link
+ *       -Dc_args=-fsanitize=fuzzer-no-link -Dhdf5_root=DIR
  *   ninja -C build-fuzz test/tooling/fuzz && build-fuzz/test/tooling/fuzz */
 #include "fuzz_target.h"
 

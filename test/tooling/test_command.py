@@ -47,7 +47,7 @@ def test_help_and_manual_list_the_same_options(words):
     flags = set(re.findall(r"--([a-z-]+)", run(COMMAND, *words.split()).stdout))
     manual = (SOURCE / "src/cli/h5coalesce.1").read_text()
     assert {"budget", "max-age", "under-info"} < flags
-    assert flags - {"version"} == set(re.findall(r"(?:Fl|,) -([a-z-]+)", manual))
+    assert flags == set(re.findall(r"(?:Fl|,|\|) -([a-z-]+)", manual)) - {"name"}
 
 
 @pytest.mark.parametrize(
