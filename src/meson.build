@@ -3,5 +3,6 @@ threads = dependency('threads')
 
 subdir('core')
 subdir('codec')
+subdir('cuda')
 subdir('plugin')
 subdir('cli')
