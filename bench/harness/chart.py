@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from html import escape
 from math import log
 
+from .catalog import NO_LOSS
 from .results import Results, Row
 from .table import figure
 
@@ -33,7 +34,7 @@ def panel(rows: list[Row], left: int, low: float, high: float) -> Iterator[str]:
         y = TOP + LINE * index
         start, end = sorted((x(1), x(row.ratio)))
         yield text(left + LABEL - 6, y + 11, row.name, "end")
-        yield box(start, y + 2, end - start, 11, GAIN if row.ratio >= 1 else LOSS)
+        yield box(start, y + 2, end - start, 11, GAIN if row.ratio >= NO_LOSS else LOSS)
         if row.limit:
             yield box(x(row.limit_ratio) - 1, y + 1, 2, 13, INK)
         yield text(left + LABEL + PLOT + 34, y + 11, figure(row.ratio), "end")
@@ -42,7 +43,8 @@ def panel(rows: list[Row], left: int, low: float, high: float) -> Iterator[str]:
 def svg(results: Results) -> str:
     rows = sorted((row for row in results.rows if not row.error), key=lambda row: -row.ratio)
     ratios = [0.7, 3, *(row.ratio for row in rows)]
-    low, high = min(ratios), 1.2 * max(ratios)
+    ratios += [row.limit_ratio for row in rows if row.limit]
+    low, high = min(ratios), 1.1 * max(ratios)
     half = (len(rows) + 1) // 2
     width, height = 2 * PANEL, TOP + LINE * half + 12
     setting = f"HDF5 {results.hdf5}, {results.machine}"

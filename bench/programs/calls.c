@@ -4,19 +4,19 @@
 #include <stdio.h>
 #include <string.h>
 
-hid_t transfer_list = H5P_DEFAULT;
+hid_t access_list = H5P_DEFAULT, transfer_list = H5P_DEFAULT;
 
-hid_t create_numbered_file(hsize_t number, hid_t fapl)
+hid_t create_numbered_file(hsize_t number)
 {
     start_clock();
-    hid_t file = H5Fcreate(output_path(number), H5F_ACC_TRUNC, H5P_DEFAULT, fapl);
+    hid_t file = H5Fcreate(output_path(number), H5F_ACC_TRUNC, H5P_DEFAULT, access_list);
     note_connector();
     return file;
 }
 
 hid_t create_file(void)
 {
-    return create_numbered_file(0, H5P_DEFAULT);
+    return create_numbered_file(0);
 }
 
 void close_file(hid_t file)

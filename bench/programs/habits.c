@@ -57,7 +57,7 @@ static void many_files(void)
 {
     const double *data = noise(scaled(1000) + 40 + RECORD);
     for (hsize_t i = 0; i < scaled(1000); i++)
-        append_in_turn(create_numbered_file(i, H5P_DEFAULT), 2, 20, 0, data + i);
+        append_in_turn(create_numbered_file(i), 2, 20, 0, data + i);
 }
 
 static void flush_often(void)
@@ -71,7 +71,7 @@ static void read_only(void)
     if (!arguments.source)
         die("read_only needs the file that sequential wrote");
     start_clock();
-    hid_t file = H5Fopen(arguments.source, H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t file = H5Fopen(arguments.source, H5F_ACC_RDONLY, access_list);
     note_connector();
     hid_t dataset = H5Dopen2(file, "records", H5P_DEFAULT);
     hsize_t length = H5Dget_storage_size(dataset) / sizeof(double);

@@ -19,12 +19,8 @@ static hid_t create_shared_file(H5FD_mpio_xfer_t mode)
 {
     transfer_list = H5Pcreate(H5P_DATASET_XFER);
     H5Pset_dxpl_mpio(transfer_list, mode);
-    hid_t fapl = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(fapl, MPI_COMM_WORLD, MPI_INFO_NULL);
     MPI_Barrier(MPI_COMM_WORLD);
-    hid_t file = create_numbered_file(0, fapl);
-    H5Pclose(fapl);
-    return file;
+    return create_file();
 }
 
 static void close_shared_file(hid_t file)

@@ -63,10 +63,10 @@ struct layout {
     hid_t type;              /* double if zero */
 };
 
-/* What the helpers below pass to H5Dwrite. */
-extern hid_t transfer_list;
+/* What the helpers below pass to H5Fcreate and H5Dwrite. */
+extern hid_t access_list, transfer_list;
 
-hid_t create_numbered_file(hsize_t number, hid_t fapl);
+hid_t create_numbered_file(hsize_t number);
 hid_t create_file(void);
 void close_file(hid_t file);
 /* A distinct name for each number, valid until the next call. */

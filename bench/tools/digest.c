@@ -17,7 +17,7 @@ static uint64_t hash;
 
 static void mix(uint64_t word)
 {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15 + 1;
     hash ^= hash >> 32;
 }
 

@@ -92,7 +92,7 @@ void rewrite(int count, char **paths)
         visit_file(paths[i], load_object);
     const struct object *object = objects;
     for (hsize_t number = 0; object; number++) {
-        hid_t file = create_numbered_file(number, H5P_DEFAULT);
+        hid_t file = create_numbered_file(number);
         for (object = object->next; object && strcmp(object->name, ".") != 0; object = object->next)
             store_object(file, object);
         close_file(file);
