@@ -1,0 +1,57 @@
+if not import('fs').exists(meson.project_source_root() / 'include/h5coalesce.h')
+  subdir_done()
+endif
+if hdf5_parallel and not mpi.found()
+  subdir_done()
+endif
+
+test('serial program', executable('serial', 'serial.c', include_directories: src_include,
+    link_with: plugin, dependencies: [hdf5, mpi, criterion]),
+  env: test_env, suite: 'mpi')
+
+if not hdf5_parallel
+  subdir_done()
+endif
+
+# There may be more ranks than cores, so a waiting rank has to sleep. MPI itself leaks.
+mpi_env = test_env + {
+  'MPIR_CVAR_CH4_PROGRESS_THROTTLE': '1',
+  'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT': '8',
+  'MPIR_CVAR_DEVICE_COLLECTIVES': 'none',
+  'OMPI_MCA_mpi_yield_when_idle': '1',
+  'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
+  'ASAN_OPTIONS': 'detect_leaks=0',
+}
+launch = {'env': mpi_env, 'suite': 'mpi', 'timeout': 300, 'is_parallel': false}
+
+support = static_library('mpi_support', 'file.c', 'harness.c', 'patch.c', 'sheet.c', 'spy.c',
+  include_directories: src_include, dependencies: [hdf5, mpi])
+
+programs = {}
+foreach name, more_sources : {
+  'scenarios': ['scenarios_error.c', 'scenarios_file.c', 'scenarios_mode.c', 'scenarios_object.c',
+                'scenarios_read.c', 'scenarios_transfer.c', 'scenarios_write.c'],
+  'random': [],
+  'scaling': [],
+  'unclosed': [],
+  'unknown_mpi': [],
+}
+  # Exported, so that HDF5 and the plugin call the wrappers in spy.c.
+  programs += {name: executable(name, name + '.c', more_sources, export_dynamic: true,
+    include_directories: src_include, link_whole: support, link_with: plugin,
+    dependencies: [hdf5, mpi])}
+endforeach
+
+foreach ranks : ['1', '2', '3', '4']
+  foreach name, arguments : {'scenarios': [], 'random': [ranks + '000', '27'], 'unclosed': []}
+    test('@0@ on @1@'.format(name, ranks), mpiexec,
+      args: ['-n', ranks, programs[name], arguments], kwargs: launch)
+  endforeach
+endforeach
+test('scenarios natively', mpiexec, args: ['-n', '2', programs['scenarios'], '--native'],
+  kwargs: launch)
+test('scaling', mpiexec, args: ['-n', '4', programs['scaling']], kwargs: launch)
+test('unknown MPI', mpiexec, args: ['-n', '2', programs['unknown_mpi']], kwargs: launch)
+
+test('h5py', python, args: [pytest_args, files('test_h5py_mpio.py')], depends: plugin,
+  kwargs: launch + {'env': mpi_env + {'MPIEXEC': mpiexec.full_path()}})

@@ -1,0 +1,112 @@
+#include "file.h"
+
+#include "sheet.h"
+
+#include <h5coalesce.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool native_only;
+
+struct file *file_prepare(MPI_Comm comm, const char *options)
+{
+    static int files_made;
+    struct file *file = allocate(1, sizeof *file);
+    int name[2] = {world_rank, files_made++};
+    MPI_Comm_dup(comm, &file->comm);
+    MPI_Comm_rank(comm, &file->rank);
+    MPI_Comm_size(comm, &file->size);
+    MPI_Bcast(name, 2, MPI_INT, 0, comm);
+    MUST(snprintf(file->path, sizeof file->path, "%d-%d.h5", name[0], name[1]));
+
+    file->id = H5I_INVALID_HID;
+    file->collective = MUST(H5Pcreate(H5P_DATASET_XFER));
+    MUST(H5Pset_dxpl_mpio(file->collective, H5FD_MPIO_COLLECTIVE));
+    file->access = MUST(H5Pcreate(H5P_FILE_ACCESS));
+    /* With data sieving native itself can lose writes, which would spoil it as a reference. */
+    MPI_Info hints;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "romio_ds_write", "disable");
+    MUST(H5Pset_fapl_mpio(file->access, comm, hints));
+    MPI_Info_free(&hints);
+    file->coalesced = file->deferring = options && !native_only;
+    if (file->coalesced)
+        MUST(h5coalesce_set_fapl(file->access, options));
+    return file;
+}
+
+struct file *file_create(struct file *file)
+{
+    char connector[32];
+    file->id = MUST(H5Fcreate(file->path, H5F_ACC_EXCL, H5P_DEFAULT, file->access));
+    MUST(H5VLget_connector_name(file->id, connector, sizeof connector));
+    EXPECT(strcmp(connector, file->coalesced ? "coalesce" : "native") == 0,
+           "the file's connector is %s", connector);
+    return file;
+}
+
+struct file *file_start(const char *options)
+{
+    return file_create(file_prepare(MPI_COMM_WORLD, options));
+}
+
+void file_close_sheets(struct file *file)
+{
+    for (int i = 0; i < file->sheet_count; i++)
+        sheet_close(file->sheets[i]);
+}
+
+void file_reopen(struct file *file)
+{
+    file_close_sheets(file);
+    MUST(H5Fclose(file->id));
+    file->id = MUST(H5Fopen(file->path, H5F_ACC_RDWR, file->access));
+    for (int i = 0; i < file->sheet_count; i++)
+        sheet_open(file->sheets[i], file->id);
+}
+
+void file_verify(const struct file *file)
+{
+    if (file->rank != 0)
+        return;
+    hid_t plain = MUST(H5Fopen(file->path, H5F_ACC_RDONLY, H5P_DEFAULT));
+    for (int i = 0; i < file->sheet_count; i++)
+        sheet_check_at(file->sheets[i], plain, "the closed file");
+    MUST(H5Fclose(plain));
+}
+
+void file_finish(struct file *file)
+{
+    file_close_sheets(file);
+    if (H5Iis_valid(file->id) > 0)
+        MUST(H5Fclose(file->id));
+    file_barrier(file);
+    file_verify(file);
+    if (file->rank == 0)
+        MUST(unlink(file->path));
+    while (file->sheet_count > 0)
+        sheet_forget(file->sheets[0]);
+    MUST(H5Pclose(file->collective));
+    MUST(H5Pclose(file->access));
+    MPI_Comm_free(&file->comm);
+    free(file);
+}
+
+void file_flush(const struct file *file)
+{
+    MUST(H5Fflush(file->id, H5F_SCOPE_LOCAL));
+}
+
+void file_barrier(const struct file *file)
+{
+    MPI_Barrier(file->comm);
+}
+
+uint64_t file_counter(const struct file *file, const char *name)
+{
+    uint64_t value = 0;
+    MUST(h5coalesce_get_counter(file->id, name, &value));
+    return value;
+}

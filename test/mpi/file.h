@@ -1,0 +1,42 @@
+/* A file that ranks share, which is checked against its models once it is closed. */
+#pragma once
+
+#include "harness.h"
+
+#define NATIVE NULL /* in place of options: no connector */
+#define DEFAULTS ""
+
+struct sheet;
+
+struct file {
+    hid_t id, access;
+    hid_t collective; /* a transfer list */
+    MPI_Comm comm;
+    int rank, size;
+    bool coalesced;
+    bool deferring; /* whether small collective writes must be held back */
+    char path[32];
+    int sheet_count;
+    struct sheet *sheets[64];
+};
+
+/* Makes every file native, to show that the tests expect what native does. */
+extern bool native_only;
+
+/* A file that is not created yet, so that the caller can adjust `access`. */
+struct file *file_prepare(MPI_Comm comm, const char *options);
+struct file *file_create(struct file *file);
+/* Both of those, on all ranks. */
+struct file *file_start(const char *options);
+
+/* Closes the file's datasets and the file, and opens them again. */
+void file_reopen(struct file *file);
+void file_close_sheets(struct file *file);
+/* Closes what is open, runs file_verify and frees the file. */
+void file_finish(struct file *file);
+/* Reads the closed file with neither MPI nor the connector, on its first rank. */
+void file_verify(const struct file *file);
+
+void file_flush(const struct file *file);
+void file_barrier(const struct file *file);
+uint64_t file_counter(const struct file *file, const char *name);

@@ -1,0 +1,124 @@
+#include "harness.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    CASE_SECONDS = 30,
+    MESSAGES_PER_CASE = 3
+};
+
+int world_rank, world_size;
+
+static char folder[PATH_MAX];
+static char label[256];
+static int failures, messages;
+
+static void report_hang(int signal_number)
+{
+    static const char verdict[] = ": timed out\n";
+    (void)signal_number;
+    bool said = write(STDOUT_FILENO, label, strlen(label)) > 0 &&
+                write(STDOUT_FILENO, verdict, sizeof verdict - 1) > 0;
+    _exit(said ? 1 : 2);
+}
+
+void harness_start(void)
+{
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &world_size);
+    MUST(setvbuf(stdout, NULL, _IOLBF, BUFSIZ));
+    MUST(sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL));
+    case_begin("start");
+    if (world_rank == 0) {
+        const char *parent = getenv("TMPDIR");
+        MUST(snprintf(folder, sizeof folder, "%s/coalesce-mpi-XXXXXX", parent ? parent : "/tmp"));
+        MUST(mkdtemp(folder) ? 0 : -1);
+    }
+    MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
+    MUST(chdir(folder));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+int harness_finish(void)
+{
+    int finalized;
+    case_begin("finish");
+    MPI_Finalized(&finalized);
+    if (!finalized) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Finalize();
+    }
+    if (world_rank == 0)
+        MUST(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS));
+    return failures > 0;
+}
+
+void case_begin(const char *format, ...)
+{
+    va_list arguments;
+    char name[200];
+    va_start(arguments, format);
+    (void)vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    (void)snprintf(label, sizeof label, "FAIL %s (rank %d of %d)", name, world_rank, world_size);
+    messages = 0;
+    alarm(CASE_SECONDS);
+}
+
+void fail_at(const char *file, int line, const char *format, ...)
+{
+    va_list arguments;
+    char message[512];
+    failures++;
+    if (messages++ >= MESSAGES_PER_CASE)
+        return;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    printf("%s: %s:%d: %s\n", label, basename(file), line, message);
+}
+
+int64_t must_at(const char *file, int line, const char *call, int64_t result)
+{
+    if (result >= 0)
+        return result;
+    printf("%s: %s:%d: %s failed\n", label, basename(file), line, call);
+    _exit(1);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+static herr_t print_errors(hid_t stack, void *unused)
+{
+    (void)unused;
+    return H5Eprint2(stack, stderr);
+}
+
+void errors_expected(bool expected)
+{
+    MUST(H5Eset_auto2(H5E_DEFAULT, expected ? NULL : print_errors, NULL));
+}
+
+void sleep_ms(int milliseconds)
+{
+    usleep(1000U * (unsigned)milliseconds);
+}

@@ -1,0 +1,33 @@
+/* Runs named cases on every rank of one launch. Criterion forks, which MPI does not allow. */
+#pragma once
+
+#include <hdf5.h>
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+extern int world_rank, world_size;
+
+/* Starts MPI and enters a new scratch folder that all ranks share. */
+void harness_start(void);
+/* Ends MPI unless the test has, removes the folder and returns the exit status. */
+int harness_finish(void);
+
+/* Names the case in every later message, and ends the launch if the case hangs. */
+__attribute__((format(printf, 1, 2))) void case_begin(const char *format, ...);
+
+__attribute__((format(printf, 3, 4))) void fail_at(const char *file, int line, const char *format,
+                                                   ...);
+int64_t must_at(const char *file, int line, const char *call, int64_t result);
+
+/* Records a failure and goes on, so that the ranks stay in step. */
+#define EXPECT(condition, ...) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, __VA_ARGS__))
+/* Gives the call's result. A negative one ends the launch, as the other ranks would wait. */
+#define MUST(call) must_at(__FILE__, __LINE__, #call, (call))
+
+void *allocate(size_t count, size_t size);
+/* Turns HDF5's own printing of errors off around calls that should fail. */
+void errors_expected(bool expected);
+void sleep_ms(int milliseconds);

@@ -1,0 +1,240 @@
+/* Communicators, several files and handles, and the ways in which a file is closed. */
+#include "scenarios.h"
+
+#include <h5coalesce.h>
+
+static void exercise(struct sheet *sheet, int rounds)
+{
+    for (int round = 1; round <= rounds; round++)
+        sheet_write_blocks(sheet, patch_rows(2 * (hsize_t)round, 4), round);
+    sheet_check_in_turn(sheet);
+}
+
+/* The halves do different work, number their ranks backwards and free the communicator early. */
+static void files_on_sub_communicators(const struct shape *shape)
+{
+    MPI_Comm half;
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank % 2, -world_rank, &half);
+    struct file *file = file_create(file_prepare(half, DEFAULTS));
+    MPI_Comm_free(&half);
+    exercise(sheet_primed(file, shape), 2 + 3 * (world_rank % 2));
+    if (world_rank % 2)
+        file_flush(file);
+    file_finish(file);
+}
+
+static void one_rank_stays_out_of_the_file(const struct shape *shape)
+{
+    MPI_Comm rest;
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank == 0 ? MPI_UNDEFINED : 0, 0, &rest);
+    if (rest == MPI_COMM_NULL)
+        return;
+    struct file *file = file_create(file_prepare(rest, DEFAULTS));
+    exercise(sheet_primed(file, shape), 3);
+    file_finish(file);
+    MPI_Comm_free(&rest);
+}
+
+static void several_files_at_once(const struct shape *shape)
+{
+    struct file *files[] = {file_start(DEFAULTS), file_start(DEFAULTS),
+                            file_create(file_prepare(MPI_COMM_SELF, DEFAULTS))};
+    for (int i = 0; i < 3; i++)
+        sheet_primed(files[i], shape);
+    for (int step = 0; step < 9; step++)
+        sheet_write_blocks(files[step % 3]->sheets[0], patch_rows(step, 5), step);
+    if (world_rank == 0)
+        file_flush(files[2]);
+    file_finish(files[0]);
+    exercise(files[1]->sheets[0], 2);
+    file_finish(files[2]);
+    file_finish(files[1]);
+}
+
+/* Pressure from a rank's own file must not make it drain the shared one alone. */
+static void private_file_fills_the_budget_on_one_rank(const struct shape *shape)
+{
+    struct file *file = file_start("budget=64KiB");
+    struct sheet *sheet = sheet_primed(file, shape);
+    if (world_rank == 0) {
+        struct file *own = file_create(file_prepare(MPI_COMM_SELF, "budget=64KiB"));
+        struct sheet *log = sheet_create(own, shape, 600);
+        for (hsize_t row = 0; row < 600; row += 2)
+            sheet_write_blocks(log, patch_rows(row, 2), 0);
+        file_finish(own);
+    }
+    exercise(sheet, 2);
+    file_finish(file);
+}
+
+static void atomic_mode(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    MUST(H5Fset_mpi_atomicity(file->id, true));
+    exercise(sheet, 3);
+    if (shape->layout != COMPRESSED)
+        sheet_write_alone(sheet, patch_rows(1, 6), 0);
+    sheet_check_in_turn(sheet);
+    MUST(H5Fset_mpi_atomicity(file->id, false));
+    sheet_primed(file, shape);
+    file_finish(file);
+}
+
+static void second_handle_from_reopen(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    hid_t again = MUST(H5Freopen(file->id));
+    sheet_check_at(sheet, again, "through H5Freopen");
+    sheet_close(sheet);
+    sheet_open(sheet, again);
+    exercise(sheet, 3);
+    sheet_close(sheet);
+    MUST(H5Fclose(again));
+    sheet_check_at(sheet, file->id, "after closing the second handle");
+    file_finish(file);
+}
+
+static void lone_rank_takes_and_closes_a_file_id(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    if (file->rank == 0)
+        MUST(H5Fclose(MUST(H5Iget_file_id(sheet->id))));
+    exercise(sheet, 2);
+    file_finish(file);
+}
+
+/* The MPI-IO driver never recognises an open file, so a second H5Fopen shares only the bytes. */
+static struct sheet *sheet_with_flushed_metadata(const struct shape *shape)
+{
+    struct sheet *sheet = sheet_create(file_start(DEFAULTS), shape, ROWS);
+    file_flush(sheet->file);
+    file_barrier(sheet->file);
+    return sheet;
+}
+
+static void read_through_and_finish(struct sheet *sheet, hid_t second)
+{
+    if (sheet->file->rank == 0)
+        sheet_check_at(sheet, second, "through the second H5Fopen");
+    MUST(H5Fclose(second));
+    file_finish(sheet->file);
+}
+
+static void file_opened_again_after_the_writes(const struct shape *shape)
+{
+    struct sheet *sheet = sheet_with_flushed_metadata(shape);
+    struct file *file = sheet->file;
+    sheet_prime(sheet);
+    read_through_and_finish(sheet, MUST(H5Fopen(file->path, H5F_ACC_RDONLY, file->access)));
+}
+
+static void file_opened_again_before_the_writes(const struct shape *shape)
+{
+    struct sheet *sheet = sheet_with_flushed_metadata(shape);
+    struct file *file = sheet->file;
+    hid_t second = MUST(H5Fopen(file->path, H5F_ACC_RDONLY, file->access));
+    for (int row = 0; row < PRIMED_ROWS; row++)
+        sheet_write_blocks(sheet, patch_rows(row, 1), 0);
+    file_barrier(file);
+    read_through_and_finish(sheet, second);
+}
+
+static void file_opened_again_by_one_rank(const struct shape *shape)
+{
+    struct sheet *sheet = sheet_with_flushed_metadata(shape);
+    struct file *file = sheet->file;
+    sheet_prime(sheet);
+    if (file->rank != 0) {
+        file_finish(file);
+        return;
+    }
+    hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
+    if (file->coalesced)
+        MUST(h5coalesce_set_fapl(access, DEFAULTS));
+    MUST(H5Pset_fapl_mpio(access, MPI_COMM_SELF, MPI_INFO_NULL));
+    hid_t second = MUST(H5Fopen(file->path, H5F_ACC_RDONLY, access));
+    MUST(H5Pclose(access));
+    read_through_and_finish(sheet, second);
+}
+
+static void flush_puts_everything_in_the_file(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    MUST(H5Fflush(sheet->id, H5F_SCOPE_GLOBAL));
+    file_barrier(file);
+    file_verify(file);
+    file_finish(file);
+}
+
+static struct sheet *primed_with_close_degree(const struct shape *shape, H5F_close_degree_t degree)
+{
+    struct file *file = file_prepare(MPI_COMM_WORLD, DEFAULTS);
+    MUST(H5Pset_fclose_degree(file->access, degree));
+    return sheet_primed(file_create(file), shape);
+}
+
+static void default_close_refuses_open_datasets(const struct shape *shape)
+{
+    struct sheet *sheet = primed_with_close_degree(shape, H5F_CLOSE_DEFAULT);
+    errors_expected(true);
+    EXPECT(H5Fclose(sheet->file->id) < 0, "the file closed");
+    errors_expected(false);
+    exercise(sheet, 2);
+    file_finish(sheet->file);
+}
+
+static void weak_close_with_datasets_open(const struct shape *shape)
+{
+    struct sheet *sheet = primed_with_close_degree(shape, H5F_CLOSE_WEAK);
+    MUST(H5Fclose(sheet->file->id));
+    exercise(sheet, 4);
+    file_finish(sheet->file);
+}
+
+static void strong_close_with_datasets_open(const struct shape *shape)
+{
+    struct sheet *sheet = primed_with_close_degree(shape, H5F_CLOSE_STRONG);
+    struct file *file = sheet->file;
+    struct sheet *other = sheet_primed(file, shape);
+    if (file->rank == 0)
+        sheet_close(other);
+    MUST(H5Fclose(file->id));
+    EXPECT(H5Iis_valid(sheet->id) == 0, "the dataset outlived the file");
+    file_finish(file);
+}
+
+static void collective_metadata(const struct shape *shape)
+{
+    struct file *file = file_prepare(MPI_COMM_WORLD, DEFAULTS);
+    MUST(H5Pset_all_coll_metadata_ops(file->access, true));
+    MUST(H5Pset_coll_metadata_write(file->access, true));
+    MUST(H5Pset_libver_bounds(file->access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST));
+    struct sheet *sheet = sheet_primed(file_create(file), shape);
+    file_reopen(file);
+    sheet_prime(sheet);
+    exercise(sheet, 3);
+    file_finish(file);
+}
+
+const struct scenario file_scenarios[] = {
+    SCENARIO(files_on_sub_communicators, EVERY_SHAPE),
+    SCENARIO(one_rank_stays_out_of_the_file, ONCE),
+    SCENARIO(several_files_at_once, EVERY_SHAPE),
+    SCENARIO(private_file_fills_the_budget_on_one_rank, ONCE),
+    SCENARIO(atomic_mode, EVERY_SHAPE),
+    SCENARIO(second_handle_from_reopen, EVERY_SHAPE),
+    SCENARIO(lone_rank_takes_and_closes_a_file_id, ONCE),
+    SCENARIO(file_opened_again_after_the_writes, UNFILTERED),
+    SCENARIO(file_opened_again_before_the_writes, UNFILTERED),
+    SCENARIO(file_opened_again_by_one_rank, ONCE),
+    SCENARIO(flush_puts_everything_in_the_file, EVERY_SHAPE),
+    SCENARIO(default_close_refuses_open_datasets, EVERY_SHAPE),
+    SCENARIO(weak_close_with_datasets_open, EVERY_SHAPE),
+    SCENARIO(strong_close_with_datasets_open, EVERY_SHAPE),
+    SCENARIO(collective_metadata, EVERY_SHAPE),
+    {0},
+};

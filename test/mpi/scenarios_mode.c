@@ -1,0 +1,120 @@
+/* The connector's options and public functions on shared files. */
+#include "scenarios.h"
+
+#include "spy.h"
+
+#include <h5coalesce.h>
+
+static void expect_forwarding(struct file *file, const struct shape *shape)
+{
+    file->deferring = file->coalesced && file->size == 1;
+    struct sheet *sheet = sheet_primed(file, shape);
+    if (file->coalesced && file->size > 1)
+        EXPECT(file_counter(file, "forwards.mpi") >= PRIMED_ROWS - 1, "the reason is missing");
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void off_forwards_without_communicating(const struct shape *shape)
+{
+    struct file *file = file_start("mpi=off");
+    struct sheet *sheet = sheet_create(file, shape, ROWS);
+    uint64_t calls = spy.connector.calls;
+    for (int row = 0; row < 4; row++)
+        sheet_write_blocks(sheet, patch_rows(row, 2), row);
+    EXPECT(spy.connector.calls == calls, "the connector communicated");
+    expect_forwarding(file, shape);
+}
+
+static void no_window_means_forwarding(const struct shape *shape)
+{
+    spy.refuse_windows = true;
+    expect_forwarding(file_start(DEFAULTS), shape);
+    spy.refuse_windows = false;
+}
+
+static void relaxed_defers_independent_writes(const struct shape *shape)
+{
+    struct file *file = file_start("mpi=relaxed");
+    struct sheet *sheet = sheet_create(file, shape, ROWS);
+    uint64_t before = spy.independent_writes;
+    for (int row = 0; row < 20; row++)
+        sheet_write(sheet, plan_blocks(patch_rows(row, 1), file->size, 0), H5P_DEFAULT);
+    if (file->coalesced) {
+        EXPECT(file_counter(file, "writes_out") <= 2, "independent writes were forwarded");
+        EXPECT(spy.independent_writes - before < 10, "independent writes reached MPI-IO");
+    }
+    struct patch own = plan_blocks(patch_rows(0, 20), file->size, 0).part[file->rank];
+    sheet_check_patch(sheet, own, H5P_DEFAULT, "the rank's own writes");
+    for (int row = 20; row < 30; row++)
+        sheet_write_alone(sheet, patch_rows(row, 1), file->size - 1);
+    file_flush(file);
+    sheet_check_in_turn(sheet);
+    for (int row = 15; row < 25; row++)
+        sheet_write_alone(sheet, patch_rows(row, 1), 0);
+    file_finish(file);
+}
+
+static void relaxed_keeps_the_order_within_a_rank(const struct shape *shape)
+{
+    struct file *file = file_start("mpi=relaxed");
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int step = 0; step < 7; step++)
+        sheet_write(sheet, plan_blocks(patch_rows(4 + step, 6), file->size, 0),
+                    step % 2 ? file->collective : H5P_DEFAULT);
+    file_finish(file);
+}
+
+static void relaxed_rank_fills_its_budget_alone(const struct shape *shape)
+{
+    struct file *file = file_start("mpi=relaxed;budget=64KiB");
+    struct sheet *sheet = sheet_create(file, shape, 600);
+    sheet_prime(sheet);
+    for (hsize_t row = 20; row < 600; row += 4)
+        sheet_write_alone(sheet, patch_rows(row, 4), 0);
+    if (file->coalesced)
+        EXPECT(file_counter(file, "peak_memory") <= 65536, "the budget was exceeded");
+    file_finish(file);
+}
+
+/* Ranks' clocks differ, and a rank whose data is old may be alone in a call. */
+static void max_age_drains_only_where_all_ranks_are(const struct shape *shape)
+{
+    struct file *file = file_start(world_rank == 0 ? "max_age=20ms" : DEFAULTS);
+    struct sheet *sheet = sheet_create(file, shape, ROWS);
+    for (int row = 0; row < 6; row++)
+        sheet_write_blocks(sheet, patch_rows(row, 1), 0);
+    file_barrier(file);
+    if (file->rank == 0) {
+        sleep_ms(40);
+        sheet_check_at(sheet, file->id, "with old data");
+    }
+    sheet_write_blocks(sheet, patch_rows(3, 6), 1);
+    if (file->coalesced && file->size > 1)
+        EXPECT(file_counter(file, "drains.max_age") > 0, "old data stayed");
+    file_finish(file);
+}
+
+static void drain_request_writes_without_a_flush(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_create(file, shape, ROWS);
+    file_flush(file);
+    sheet_prime(sheet);
+    if (file->coalesced)
+        MUST(h5coalesce_drain(file->id));
+    file_barrier(file);
+    file_verify(file);
+    file_finish(file);
+}
+
+const struct scenario mode_scenarios[] = {
+    SCENARIO(off_forwards_without_communicating, EVERY_SHAPE),
+    SCENARIO(no_window_means_forwarding, ONCE),
+    SCENARIO(relaxed_defers_independent_writes, UNFILTERED),
+    SCENARIO(relaxed_keeps_the_order_within_a_rank, UNFILTERED),
+    SCENARIO(relaxed_rank_fills_its_budget_alone, UNFILTERED),
+    SCENARIO(max_age_drains_only_where_all_ranks_are, ONCE),
+    SCENARIO(drain_request_writes_without_a_flush, UNFILTERED),
+    {0},
+};

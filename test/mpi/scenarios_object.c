@@ -1,0 +1,220 @@
+/* Operations on datasets that have pending writes. */
+#include "scenarios.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static void appends_with_set_extent(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_create(file, shape, PRIMED_ROWS);
+    sheet_prime(sheet);
+    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    for (int step = 0; step < 12; step++) {
+        sheet_resize(sheet, sheet->rows + 3);
+        sheet_write_blocks(sheet, patch_rows(sheet->rows - 4, 3), step);
+    }
+    if (file->coalesced)
+        EXPECT(file_counter(file, "writes_out") < before + 6, "growth stopped deferral");
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void shrinking_discards_pending_rows(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    sheet_write_blocks(sheet, patch_rows(10, 30), 1);
+    file_barrier(file);
+    sheet_resize(sheet, CHUNK_ROWS);
+    file_barrier(file);
+    sheet_resize(sheet, ROWS);
+    sheet_check_in_turn(sheet);
+    sheet_write_blocks(sheet, patch_rows(14, 4), 0);
+    file_finish(file);
+}
+
+static void shrinking_cuts_through_a_chunk(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    sheet_resize(sheet, 7);
+    sheet_drop_cache(sheet); /* natively, the cut chunk waits there, and reads do not see it */
+    file_barrier(file);
+    sheet_resize(sheet, ROWS);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void copy_holds_pending_data(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape), copy = *sheet;
+    sheet_close(sheet);
+    MUST(snprintf(copy.name, sizeof copy.name, "copy"));
+    MUST(H5Ocopy(file->id, sheet->name, file->id, copy.name, H5P_DEFAULT, H5P_DEFAULT));
+    file_barrier(file);
+    sheet_check_at(&copy, file->id, "the copy");
+    file_finish(file);
+}
+
+/* The new dataset takes the old one's name, and probably its address and its storage. */
+static void deleted_dataset_leaves_nothing_behind(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    sheet_primed(file, shape);
+    struct sheet *doomed = sheet_primed(file, shape);
+    sheet_close(doomed);
+    MUST(H5Ldelete(file->id, doomed->name, H5P_DEFAULT));
+    sheet_forget(doomed);
+    file_barrier(file);
+    struct sheet *heir = sheet_create(file, shape, ROWS);
+    sheet_write_blocks(heir, patch_rows(20, 2), 0);
+    sheet_check_in_turn(heir);
+    file_finish(file);
+}
+
+static void unlinked_dataset_lives_until_closed(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    sheet_primed(file, shape);
+    struct sheet *doomed = sheet_primed(file, shape);
+    MUST(H5Ldelete(file->id, doomed->name, H5P_DEFAULT));
+    for (int step = 0; step < 4; step++)
+        sheet_write_blocks(doomed, patch_rows(8 + step, 2), step);
+    sheet_check_in_turn(doomed);
+    sheet_close(doomed);
+    sheet_forget(doomed);
+    sheet_primed(file, shape);
+    file_finish(file);
+}
+
+static void renamed_dataset_keeps_pending_data(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    sheet_close(sheet);
+    MUST(H5Lmove(file->id, sheet->name, file->id, "moved", H5P_DEFAULT, H5P_DEFAULT));
+    MUST(snprintf(sheet->name, sizeof sheet->name, "moved"));
+    sheet_check_at(sheet, file->id, "under the new name");
+    file_finish(file);
+}
+
+static void ranks_open_and_close_in_different_orders(const struct shape *shape)
+{
+    enum {
+        SHEETS = 5
+    };
+    struct file *file = file_start(DEFAULTS);
+    for (int i = 0; i < SHEETS; i++)
+        sheet_write_blocks(sheet_create(file, shape, ROWS), patch_rows(0, ROWS), 0);
+    file_close_sheets(file);
+    file_flush(file);
+    for (int i = 0; i < SHEETS; i++)
+        sheet_open(file->sheets[(i + 2 * file->rank) % SHEETS], file->id);
+    for (int i = 0; i < SHEETS; i++)
+        sheet_prime(file->sheets[i]);
+    for (int i = 0; i < 3; i++)
+        sheet_close(file->sheets[(i + file->rank) % SHEETS]);
+    file_flush(file);
+    file_finish(file);
+}
+
+/* Enough dirty metadata makes HDF5 run a collective of its own, which all ranks must reach. */
+static void metadata_sync_points_between_writes(const struct shape *shape)
+{
+    static const char text[8192];
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    hid_t space = MUST(H5Screate_simple(1, &(hsize_t){sizeof text}, NULL));
+    for (int i = 0; i < 40; i++) {
+        char name[16];
+        MUST(snprintf(name, sizeof name, "note%d", i));
+        hid_t note =
+            MUST(H5Acreate2(sheet->id, name, H5T_NATIVE_CHAR, space, H5P_DEFAULT, H5P_DEFAULT));
+        MUST(H5Awrite(note, H5T_NATIVE_CHAR, text));
+        MUST(H5Aclose(note));
+        if (file->rank == i % file->size)
+            sheet_check_patch(sheet, patch_rows(0, 2), H5P_DEFAULT, "between attributes");
+        sheet_write_blocks(sheet, patch_rows(CHUNK_ROWS + i % 8, 1), i);
+    }
+    MUST(H5Sclose(space));
+    file_finish(file);
+}
+
+static uint64_t storage_size(const struct sheet *sheet)
+{
+    return H5Dget_storage_size(sheet->id);
+}
+
+static uint64_t chunk_count(const struct sheet *sheet)
+{
+    hsize_t count = 0;
+    hid_t space = MUST(H5Dget_space(sheet->id));
+    MUST(H5Dget_num_chunks(sheet->id, space, &count));
+    MUST(H5Sclose(space));
+    return count;
+}
+
+static uint64_t first_chunk_digest(const struct sheet *sheet)
+{
+    static unsigned char bytes[1 << 16];
+    const hsize_t origin[2] = {0};
+    uint32_t filters;
+    uint64_t digest = 0;
+    memset(bytes, 0, sizeof bytes);
+#if H5_VERS_MAJOR >= 2
+    MUST(H5Dread_chunk2(sheet->id, H5P_DEFAULT, origin, &filters, bytes, &(size_t){sizeof bytes}));
+#else
+    MUST(H5Dread_chunk(sheet->id, H5P_DEFAULT, origin, &filters, bytes));
+#endif
+    for (size_t i = 0; i < sizeof bytes; i++)
+        digest = digest * 31 + bytes[i];
+    return digest;
+}
+
+static void expect_native_answer(const struct shape *shape, uint64_t (*ask)(const struct sheet *))
+{
+    uint64_t answers[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        struct file *file = file_start(i ? DEFAULTS : NATIVE);
+        struct sheet *sheet = sheet_primed(file, shape);
+        if (file->rank == file->size - 1)
+            answers[i] = ask(sheet);
+        file_finish(file);
+    }
+    EXPECT(answers[1] == answers[0], "the answer is %" PRIu64 ", and natively %" PRIu64, answers[1],
+           answers[0]);
+}
+
+static void lone_rank_asks_for_storage_size(const struct shape *shape)
+{
+    expect_native_answer(shape, storage_size);
+}
+
+static void lone_rank_counts_chunks(const struct shape *shape)
+{
+    expect_native_answer(shape, chunk_count);
+}
+
+static void lone_rank_reads_a_raw_chunk(const struct shape *shape)
+{
+    expect_native_answer(shape, first_chunk_digest);
+}
+
+const struct scenario object_scenarios[] = {
+    SCENARIO(appends_with_set_extent, RESIZABLE),
+    SCENARIO(shrinking_discards_pending_rows, RESIZABLE),
+    SCENARIO(shrinking_cuts_through_a_chunk, LAYOUT(CHUNKED)),
+    SCENARIO(copy_holds_pending_data, EVERY_SHAPE),
+    SCENARIO(deleted_dataset_leaves_nothing_behind, EVERY_SHAPE),
+    SCENARIO(unlinked_dataset_lives_until_closed, EVERY_SHAPE),
+    SCENARIO(renamed_dataset_keeps_pending_data, ONCE),
+    SCENARIO(ranks_open_and_close_in_different_orders, EVERY_SHAPE),
+    SCENARIO(metadata_sync_points_between_writes, EVERY_SHAPE),
+    SCENARIO(lone_rank_asks_for_storage_size, EVERY_SHAPE),
+    SCENARIO(lone_rank_counts_chunks, RESIZABLE),
+    SCENARIO(lone_rank_reads_a_raw_chunk, RESIZABLE),
+    {0},
+};

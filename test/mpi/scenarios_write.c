@@ -1,0 +1,219 @@
+/* The order of writes from different ranks, and ranks whose writes differ. */
+#include "scenarios.h"
+
+#include <inttypes.h>
+
+enum {
+    LARGE_ROWS = 3000 /* over 1 MiB of ints */
+};
+
+static void later_collective_write_wins(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int shift = 1; shift <= 5; shift++)
+        sheet_write_blocks(sheet, patch_box(shift, 6, shift, COLUMNS - 2 * shift), shift);
+    sheet_write(sheet, plan_interleaved(patch_rows(4, 3), file->size, 0), file->collective);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void same_elements_from_each_rank_in_turn(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int rank = 0; rank < file->size; rank++) {
+        sheet_write(sheet, plan_only(patch_rows(1, 1), rank), file->collective);
+        sheet_write(sheet, plan_only(patch_rows(2, 1), file->size - 1 - rank), file->collective);
+    }
+    file_finish(file);
+}
+
+static void independent_write_wins_over_pending(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int writer = 0; writer < file->size; writer++) {
+        sheet_write_alone(sheet, patch_box(2 + writer, 4, 3, COLUMNS - 9), writer);
+        file_barrier(file);
+    }
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void collective_write_wins_over_independent(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int round = 0; round < 4; round++) {
+        sheet_write_alone(sheet, patch_rows(6 + round, 10), round % file->size);
+        file_barrier(file);
+        sheet_write_blocks(sheet, patch_box(8 + round, 5, 10, 70), round);
+        file_barrier(file);
+    }
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void independent_write_after_others_entered_flush(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    if (file->rank == file->size - 1)
+        sleep_ms(2);
+    sheet_write_alone(sheet, patch_rows(4, 8), file->size - 1);
+    file_flush(file);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+/* The writer cannot drain alone, so it needs an answer when its notes outgrow the budget. */
+static void more_independent_overwrites_than_the_budget_holds(const struct shape *shape)
+{
+    struct file *file = file_start("budget=64KiB");
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (hsize_t i = 0; i < 3000; i++)
+        sheet_write_alone(sheet, patch_box(i % PRIMED_ROWS, 1, i / PRIMED_ROWS * 2 % COLUMNS, 1),
+                          0);
+    struct patch points = {.rows = {0, ROWS, 1}, .columns = {1, COLUMNS / 3, 3}, .as_points = true};
+    sheet_write_alone(sheet, points, 0);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void ranks_with_empty_selections(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape), *lopsided = sheet_create(file, shape, ROWS);
+    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    for (int i = 0; i < 12; i++) {
+        sheet_write(sheet, plan_only(patch_rows(6 + i, 2), i % file->size), file->collective);
+        sheet_write(lopsided, plan_only(patch_rows(i, 1), file->size - 1), file->collective);
+    }
+    if (file->coalesced)
+        EXPECT(file_counter(file, "writes_out") <= before + 2, "empty ranks stopped deferral");
+    sheet_write(sheet, (struct plan){0}, file->collective);
+    sheet_check_in_turn(lopsided);
+    file_finish(file);
+}
+
+static void one_rank_writes_much(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_create(file, shape, LARGE_ROWS);
+    sheet_prime(sheet);
+    struct plan plan = plan_blocks(patch_rows(2, 1), file->size, 1);
+    plan.part[file->size - 1] = patch_rows(6, LARGE_ROWS - 6);
+    sheet_write(sheet, plan, file->collective);
+    file_barrier(file);
+    sheet_write_blocks(sheet, patch_rows(9, 2), 1);
+    file_barrier(file);
+    sheet_check_patch(sheet, patch_rows(0, ROWS), H5P_DEFAULT, "after the large write");
+    file_finish(file);
+}
+
+static void one_rank_fills_its_budget(const struct shape *shape)
+{
+    struct file *file = file_start("budget=64KiB");
+    struct sheet *sheet = sheet_create(file, shape, 400);
+    sheet_prime(sheet);
+    for (hsize_t row = 4; row < 400; row += 6) {
+        struct plan plan = plan_blocks(patch_box(0, 1, row % 64, 8), file->size, 0);
+        plan.part[file->size - 1] = patch_rows(row, 6);
+        sheet_write(sheet, plan, file->collective);
+    }
+    if (file->coalesced) {
+        uint64_t peak = file_counter(file, "peak_memory");
+        EXPECT(peak <= 65536, "held %" PRIu64 " bytes", peak);
+        EXPECT(file->size == 1 || file_counter(file, "drains.budget") > 0, "never drained");
+    }
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void ranks_with_different_budgets(const struct shape *shape)
+{
+    struct file *file = file_start(world_rank == 0 ? "budget=64KiB" : "budget=8MiB");
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int i = 0; i < 40; i++)
+        sheet_write_blocks(sheet, patch_rows(i % 20, 20), i);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void points_and_scattered_memory(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    struct patch patch = {.rows = {1, 9, 2}, .columns = {3, 30, 3}, .as_points = true};
+    sheet->spread_memory = true;
+    sheet_write(sheet, plan_interleaved(patch, file->size, 1), file->collective);
+    struct plan plan = plan_blocks(patch_rows(5, 3), file->size, 1);
+    plan.part[0].as_points = true;
+    sheet_write(sheet, plan, file->collective);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void multi_dataset_writes(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheets[3];
+    for (int i = 0; i < 3; i++)
+        sheets[i] = sheet_primed(file, shape);
+    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    for (int step = 0; step < 6; step++) {
+        struct plan plans[] = {plan_blocks(patch_rows(8 + step, 2), file->size, step),
+                               plan_only(patch_rows(step, 1), step % file->size),
+                               plan_interleaved(patch_rows(3, 2), file->size, step)};
+        MUST(sheets_try_write(3, sheets, plans, file->collective, true));
+    }
+    if (file->coalesced)
+        EXPECT(file_counter(file, "writes_out") == before, "H5Dwrite_multi was forwarded");
+    sheet_check_in_turn(sheets[1]);
+    file_finish(file);
+}
+
+/* Natively, one call cannot hold a compressed dataset together with a converted or compact one. */
+static void datasets_that_cannot_share_a_call(const struct shape *unused)
+{
+    (void)unused;
+    struct file *file = file_start(DEFAULTS);
+    hid_t creation = MUST(H5Pcreate(H5P_DATASET_CREATE));
+    hid_t space = MUST(H5Screate_simple(1, &(hsize_t){1}, NULL));
+    MUST(H5Pset_layout(creation, H5D_COMPACT));
+    hid_t compact = MUST(
+        H5Dcreate2(file->id, "compact", H5T_NATIVE_INT, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    int last = 0, stored = -1;
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        sheet_primed(file, &shapes[i]);
+        last++;
+        MUST(H5Dwrite(compact, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, file->collective, &last));
+    }
+    for (int i = 0; i < file->sheet_count; i++)
+        sheet_write_blocks(file->sheets[i], patch_rows(10, 4), 1);
+    file_flush(file);
+    MUST(H5Dread(compact, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, &stored));
+    EXPECT(stored == last, "the compact dataset holds %d", stored);
+    MUST(H5Dclose(compact));
+    MUST(H5Sclose(space));
+    MUST(H5Pclose(creation));
+    file_finish(file);
+}
+
+const struct scenario write_scenarios[] = {
+    SCENARIO(later_collective_write_wins, EVERY_SHAPE),
+    SCENARIO(same_elements_from_each_rank_in_turn, EVERY_SHAPE),
+    SCENARIO(independent_write_wins_over_pending, UNFILTERED),
+    SCENARIO(collective_write_wins_over_independent, UNFILTERED),
+    SCENARIO(independent_write_after_others_entered_flush, UNFILTERED),
+    SCENARIO(more_independent_overwrites_than_the_budget_holds, LAYOUT(CONTIGUOUS)),
+    SCENARIO(ranks_with_empty_selections, EVERY_SHAPE),
+    SCENARIO(one_rank_writes_much, EVERY_SHAPE),
+    SCENARIO(one_rank_fills_its_budget, EVERY_SHAPE),
+    SCENARIO(ranks_with_different_budgets, ONCE),
+    SCENARIO(points_and_scattered_memory, EVERY_SHAPE),
+    SCENARIO(multi_dataset_writes, EVERY_SHAPE),
+    SCENARIO(datasets_that_cannot_share_a_call, ONCE),
+    {0},
+};

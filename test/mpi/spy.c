@@ -1,0 +1,147 @@
+#include "spy.h"
+
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct spy spy;
+
+static void count_call(const void *caller, uint64_t bytes)
+{
+    /* dladdr is slow, and there are few call sites. */
+    static struct site {
+        const void *caller;
+        bool in_connector;
+    } sites[1021];
+    struct site *site = &sites[(uintptr_t)caller % (sizeof sites / sizeof *sites)];
+    if (site->caller != caller) {
+        Dl_info object;
+        site->caller = caller;
+        site->in_connector = dladdr(caller, &object) && strstr(object.dli_fname, "libh5coalesce");
+    }
+    if (site->in_connector) {
+        spy.connector.calls++;
+        spy.connector.bytes += bytes;
+    }
+}
+
+static uint64_t bytes_of(int count, MPI_Datatype type)
+{
+    int size = 0;
+    if (count > 0 && type != MPI_DATATYPE_NULL)
+        PMPI_Type_size(type, &size);
+    return (uint64_t)count * (uint64_t)size;
+}
+
+static int ranks_of(MPI_Comm comm)
+{
+    int size;
+    PMPI_Comm_size(comm, &size);
+    return size;
+}
+
+static int sum_of(const int *counts, MPI_Comm comm)
+{
+    int sum = 0;
+    for (int rank = 0; rank < ranks_of(comm); rank++)
+        sum += counts[rank];
+    return sum;
+}
+
+static bool is_root(int root, MPI_Comm comm)
+{
+    int rank;
+    PMPI_Comm_rank(comm, &rank);
+    return rank == root;
+}
+
+#define COUNTED(name, parameters, arguments, bytes)                                                \
+    int MPI_##name parameters                                                                      \
+    {                                                                                              \
+        count_call(__builtin_return_address(0), bytes);                                            \
+        return PMPI_##name arguments;                                                              \
+    }
+
+#define OUT const void *out, int n, MPI_Datatype t
+#define IN void *in, int m, MPI_Datatype u
+#define IN_V void *in, const int *ms, const int *at, MPI_Datatype u
+#define REDUCTION const void *out, void *in, int n, MPI_Datatype t, MPI_Op op
+#define PEER int peer, int tag, MPI_Comm c
+#define TARGET int peer, MPI_Aint at, int k, MPI_Datatype v
+
+/* clang-format off */
+COUNTED(Barrier, (MPI_Comm c), (c), 0)
+COUNTED(Ibarrier, (MPI_Comm c, MPI_Request *r), (c, r), 0)
+COUNTED(Bcast, (IN, int root, MPI_Comm c), (in, m, u, root, c), bytes_of(m, u))
+COUNTED(Allreduce, (REDUCTION, MPI_Comm c), (out, in, n, t, op, c), 2 * bytes_of(n, t))
+COUNTED(Exscan, (REDUCTION, MPI_Comm c), (out, in, n, t, op, c), 2 * bytes_of(n, t))
+COUNTED(Reduce, (REDUCTION, int root, MPI_Comm c), (out, in, n, t, op, root, c), 2 * bytes_of(n, t))
+COUNTED(Allgather, (OUT, IN, MPI_Comm c), (out, n, t, in, m, u, c),
+        bytes_of(m, u) * (ranks_of(c) + 1))
+COUNTED(Allgatherv, (OUT, IN_V, MPI_Comm c), (out, n, t, in, ms, at, u, c),
+        bytes_of(n, t) + bytes_of(sum_of(ms, c), u))
+COUNTED(Gather, (OUT, IN, int root, MPI_Comm c), (out, n, t, in, m, u, root, c),
+        is_root(root, c) ? bytes_of(m, u) * ranks_of(c) : bytes_of(n, t))
+COUNTED(Gatherv, (OUT, IN_V, int root, MPI_Comm c), (out, n, t, in, ms, at, u, root, c),
+        is_root(root, c) ? bytes_of(sum_of(ms, c), u) : bytes_of(n, t))
+COUNTED(Alltoall, (OUT, IN, MPI_Comm c), (out, n, t, in, m, u, c), 2 * bytes_of(m, u) * ranks_of(c))
+COUNTED(Alltoallv, (const void *out, const int *ns, const int *from, MPI_Datatype t, IN_V, MPI_Comm c),
+        (out, ns, from, t, in, ms, at, u, c), bytes_of(sum_of(ns, c), t) + bytes_of(sum_of(ms, c), u))
+COUNTED(Send, (OUT, PEER), (out, n, t, peer, tag, c), bytes_of(n, t))
+COUNTED(Isend, (OUT, PEER, MPI_Request *r), (out, n, t, peer, tag, c, r), bytes_of(n, t))
+COUNTED(Issend, (OUT, PEER, MPI_Request *r), (out, n, t, peer, tag, c, r), bytes_of(n, t))
+COUNTED(Recv, (IN, PEER, MPI_Status *s), (in, m, u, peer, tag, c, s), bytes_of(m, u))
+COUNTED(Irecv, (IN, PEER, MPI_Request *r), (in, m, u, peer, tag, c, r), bytes_of(m, u))
+COUNTED(Get, (IN, TARGET, MPI_Win w), (in, m, u, peer, at, k, v, w), bytes_of(m, u))
+COUNTED(Put, (OUT, TARGET, MPI_Win w), (out, n, t, peer, at, k, v, w), bytes_of(n, t))
+COUNTED(Win_lock, (int kind, int peer, int hint, MPI_Win w), (kind, peer, hint, w), 0)
+COUNTED(Win_unlock, (int peer, MPI_Win w), (peer, w), 0)
+COUNTED(Win_flush, (int peer, MPI_Win w), (peer, w), 0)
+COUNTED(Win_flush_all, (MPI_Win w), (w), 0)
+/* clang-format on */
+
+#define REFUSABLE(name, parameters, arguments)                                                     \
+    int MPI_##name parameters                                                                      \
+    {                                                                                              \
+        return spy.refuse_windows ? MPI_ERR_WIN : PMPI_##name arguments;                           \
+    }
+
+#define WINDOW MPI_Aint size, int unit, MPI_Info info, MPI_Comm c
+
+/* clang-format off */
+REFUSABLE(Win_create, (void *base, WINDOW, MPI_Win *w), (base, size, unit, info, c, w))
+REFUSABLE(Win_allocate, (WINDOW, void *base, MPI_Win *w), (size, unit, info, c, base, w))
+REFUSABLE(Win_allocate_shared, (WINDOW, void *base, MPI_Win *w), (size, unit, info, c, base, w))
+REFUSABLE(Win_create_dynamic, (MPI_Info info, MPI_Comm c, MPI_Win *w), (info, c, w))
+/* clang-format on */
+
+#define FILE_WRITE(name, tally)                                                                    \
+    int MPI_##name(MPI_File file, MPI_Offset at, OUT, MPI_Status *status)                          \
+    {                                                                                              \
+        int result = PMPI_##name(file, at, out, n, t, status);                                     \
+        bool fail = spy.fail_next_write;                                                           \
+        spy.fail_next_write = false;                                                               \
+        spy.tally++;                                                                               \
+        return fail ? MPI_ERR_IO : result;                                                         \
+    }
+
+FILE_WRITE(File_write_at, independent_writes)
+FILE_WRITE(File_write_at_all, collective_writes)
+
+ssize_t pwrite(int file, const void *bytes, size_t count, off_t offset)
+{
+    if (spy.write_delay_ms > 0)
+        usleep(1000U * (unsigned)spy.write_delay_ms);
+    return syscall(SYS_pwrite64, file, bytes, count, offset);
+}
+
+int MPI_Get_library_version(char *version, int *length)
+{
+    if (!spy.library_version)
+        return PMPI_Get_library_version(version, length);
+    *length = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "%s", spy.library_version);
+    return MPI_SUCCESS;
+}
