@@ -1,0 +1,266 @@
+/* Runs seeded sequences of HDF5 calls natively and under the connector, and compares all that they
+ * observe. Sequences run in a child process, so that a crash or a hang is shrunk like a difference.
+ */
+#include "sequence.h"
+#include "tally.h"
+
+#include <ftw.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "usage: differential [OPTION]... FIRST_SEED [COUNT]\n"
+    "  --options TEXT   compare under these connector options only; \"native\" checks the test\n"
+    "  --failures N     stop after N failures (default 3)\n"
+    "  --steps LIST     run one seed in this process, printing its calls; LIST is \"all\", or the\n"
+    "                   steps that a failure printed\n";
+
+enum {
+    DEFAULTS,
+    TINY_BUDGET,
+    NO_WAITING,
+    VARIANTS,
+    REFERENCE = -1,
+    HANG_SECONDS = 120,
+    SEQUENCES_TO_JUDGE_REACH = 500
+};
+
+static const char *variants[VARIANTS] = {"", "budget=64KiB", "max_age=0"};
+static int variant_count = VARIANTS;
+
+/* Shared with the child: where it is, and what it has counted. */
+static struct progress {
+    uint64_t seed;
+    int variant;
+    struct counters sums[VARIANTS];
+} * progress;
+
+static void run_variant(const struct sequence *sequence, int variant)
+{
+    progress->variant = variant;
+    if (variant == REFERENCE) {
+        trace_record();
+        sequence_run(sequence, NULL);
+        return;
+    }
+    tally = &progress->sums[variant];
+    trace_compare();
+    sequence_run(sequence, strcmp(variants[variant], "native") == 0 ? NULL : variants[variant]);
+}
+
+static void start_hdf5(void)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    types_create();
+}
+
+static void run_one(const struct sequence *sequence, int variant, bool aloud)
+{
+    start_hdf5();
+    narrating = aloud && variant == REFERENCE;
+    run_variant(sequence, REFERENCE);
+    narrating = aloud;
+    if (variant != REFERENCE)
+        run_variant(sequence, variant);
+}
+
+static void run_range(uint64_t first, uint64_t end)
+{
+    start_hdf5();
+    for (progress->seed = first; progress->seed < end; progress->seed++) {
+        struct sequence sequence = sequence_generate(progress->seed);
+        alarm(HANG_SECONDS);
+        for (int variant = REFERENCE; variant < variant_count; variant++)
+            run_variant(&sequence, variant);
+    }
+}
+
+/* Like fork, but the parent waits, and gets the child's wait status. */
+static bool in_child(int *status)
+{
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0)
+        return true;
+    if (child < 0 || waitpid(child, status, 0) < 0) {
+        perror("differential");
+        exit(EXIT_FAILURE);
+    }
+    return false;
+}
+
+static bool fails(const struct sequence *sequence, int variant, bool aloud)
+{
+    int status;
+    if (in_child(&status)) {
+        alarm(HANG_SECONDS / 10);
+        if (!aloud)
+            close(STDERR_FILENO);
+        run_one(sequence, variant, aloud);
+        _exit(EXIT_SUCCESS);
+    }
+    if (aloud && WIFSIGNALED(status))
+        printf("  KILLED: %s\n", strsignal(WTERMSIG(status)));
+    return status != 0 && progress->variant == variant;
+}
+
+static void minimise(struct sequence *sequence, int variant)
+{
+    for (bool smaller = true; smaller;) {
+        smaller = false;
+        for (int i = sequence->length - 1; i >= 0; i--) {
+            int *count = &sequence->steps[i].count, before = *count;
+            for (*count = 0; *count < before && !fails(sequence, variant, false);)
+                *count += 1 + *count / 4;
+            *count = MIN(*count, before);
+            smaller |= *count < before;
+        }
+    }
+}
+
+static void report_failure(uint64_t first, int status)
+{
+    struct progress failed = *progress;
+    struct sequence sequence = sequence_generate(failed.seed);
+    const char *options = failed.variant == REFERENCE ? "native" : variants[failed.variant];
+    printf("FAILED: seed %" PRIu64 " with \"%s\", wait status %#x\n", failed.seed, options, status);
+    if (fails(&sequence, failed.variant, false)) {
+        minimise(&sequence, failed.variant);
+        fails(&sequence, failed.variant, true);
+        printf("  to repeat: differential --options '%s' --steps ", options);
+        for (int i = 0; i < sequence.length; i++)
+            if (sequence.steps[i].count)
+                printf("%dx%d,", i, sequence.steps[i].count);
+        printf(" %" PRIu64 "\n", failed.seed);
+    } else {
+        printf("  only after others; to repeat: differential %" PRIu64 " %" PRIu64 "\n", first,
+               failed.seed - first + 1);
+    }
+    *progress = failed;
+}
+
+static int compare_range(uint64_t first, uint64_t end, int most_failures)
+{
+    int failures = 0, status;
+    for (; first < end && failures < most_failures; first = progress->seed + 1) {
+        if (in_child(&status)) {
+            run_range(first, end);
+            exit(EXIT_SUCCESS);
+        }
+        if (status == 0)
+            break;
+        failures++;
+        report_failure(first, status);
+    }
+    return failures;
+}
+
+static int replay(uint64_t seed, const char *list)
+{
+    struct sequence sequence = sequence_generate(seed);
+    for (int i = 0; i < sequence.length && strcmp(list, "all") != 0; i++)
+        sequence.steps[i].count = 0;
+    for (char *rest; *list >= '0' && *list <= '9'; list = rest + (*rest == ',')) {
+        unsigned long index = strtoul(list, &rest, 10);
+        if (index >= (unsigned long)sequence.length || *rest != 'x')
+            return fputs(usage, stderr), 1;
+        sequence.steps[index].count = (int)strtol(rest + 1, &rest, 10);
+    }
+    run_one(&sequence, 0, true);
+    return 0;
+}
+
+static int require(bool condition, const char *what)
+{
+    if (!condition)
+        printf("FAILED: the sequences do not reach the connector's buffers: %s\n", what);
+    return !condition;
+}
+#define REQUIRE(condition) require(condition, #condition)
+
+/* Equal results prove little unless writes were pending when the observers came. */
+static int judge_reach(uint64_t sequences)
+{
+    const struct counters *usual = &progress->sums[DEFAULTS];
+    uint64_t writes = usual->count[COUNT_WRITES_IN], often = sequences / 50;
+    return REQUIRE(tally_buffered(usual) > writes / 2) +
+           REQUIRE(usual->count[COUNT_WRITES_OUT] < writes * 2 / 3) +
+           REQUIRE(usual->count[COUNT_CHUNKS_COMPRESSED] > often) +
+           REQUIRE(usual->drains[DRAIN_READ] > often) +
+           REQUIRE(usual->drains[DRAIN_QUERY] > often) +
+           REQUIRE(usual->drains[DRAIN_FLUSH] > often) +
+           REQUIRE(usual->drains[DRAIN_SHRINK] > often) +
+           REQUIRE(usual->drains[DRAIN_ORDER] > often) +
+           REQUIRE(progress->sums[TINY_BUDGET].drains[DRAIN_BUDGET] > often) +
+           REQUIRE(progress->sums[NO_WAITING].count[COUNT_WRITES_OUT] > writes * 2 / 3);
+}
+
+static int compare(uint64_t first, uint64_t count, int most_failures)
+{
+    int failures = compare_range(first, first + count, most_failures);
+    for (int variant = 0; variant < variant_count; variant++) {
+        printf("\"%s\":", variants[variant]);
+        tally_print(&progress->sums[variant]);
+    }
+    if (!failures && variant_count == VARIANTS && count >= SEQUENCES_TO_JUDGE_REACH)
+        failures = judge_reach(count);
+    printf("seeds %" PRIu64 " to %" PRIu64 ": %d failed\n", first,
+           MIN(progress->seed, first + count - 1), failures);
+    return failures;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static bool parse_number(const char *text, uint64_t *number)
+{
+    char *end;
+    *number = strtoull(text, &end, 10);
+    return *text >= '0' && *text <= '9' && !*end;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option flags[] = {{"options", required_argument, NULL, 'o'},
+                                          {"failures", required_argument, NULL, 'f'},
+                                          {"steps", required_argument, NULL, 's'},
+                                          {0}};
+    const char *steps = NULL;
+    uint64_t first, count = 1, most_failures = 3;
+    bool valid = true;
+    for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
+        if (flag == 'o')
+            variants[0] = optarg, variant_count = 1;
+        else if (flag == 's')
+            steps = optarg;
+        else
+            valid &= flag == 'f' && parse_number(optarg, &most_failures);
+    }
+    int operands = argc - optind;
+    if (!valid || operands < 1 || operands > 2 || !parse_number(argv[optind], &first) ||
+        (operands == 2 && !parse_number(argv[optind + 1], &count)) || !count || !most_failures)
+        return fputs(usage, stderr), 2;
+
+    /* Each file open takes large blocks, and giving them back to the system doubles the time. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    unsetenv("HDF5_VOL_CONNECTOR");
+    char folder[] = "/dev/shm/differential-XXXXXX";
+    progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (progress == MAP_FAILED || !mkdtemp(folder) || chdir(folder) != 0)
+        return perror(folder), 2;
+    int failures = steps ? replay(first, steps) : compare(first, count, (int)most_failures);
+    nftw(folder, remove_entry, 4, FTW_DEPTH);
+    return failures != 0;
+}

@@ -1,0 +1,25 @@
+/* A sequence: a setting and a list of steps, all from one seed. */
+#pragma once
+
+#include "world.h"
+
+enum {
+    MAX_STEPS = 40
+};
+
+struct step {
+    int kind, target;
+    int count; /* writes in a burst; 0 leaves the step out */
+    uint64_t seed;
+};
+
+struct sequence {
+    uint64_t seed;
+    struct setting setting;
+    int length;
+    struct step steps[MAX_STEPS];
+};
+
+struct sequence sequence_generate(uint64_t seed);
+/* `options` is NULL for a native run. */
+void sequence_run(const struct sequence *sequence, const char *options);

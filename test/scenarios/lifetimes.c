@@ -1,0 +1,326 @@
+/* Closing in every order, datasets that the connector keeps open, SWMR, and the end of the process.
+ */
+#include "support.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+SUITE(lifetimes, in_empty_folder);
+
+static void start_pending(hid_t fapl)
+{
+    file = create_file("a.h5", fapl);
+    dataset = create_chunked(file, "d", LENGTH);
+    fill_in_pieces(dataset, 1);
+}
+
+static hid_t with_degree(H5F_close_degree_t degree)
+{
+    hid_t fapl = access_list("");
+    OK(H5Pset_fclose_degree(fapl, degree));
+    return fapl;
+}
+
+/* Leaves /d closed, after a pattern that makes the connector keep it open underneath. */
+static void append_by_reopening(hid_t fapl)
+{
+    file = create_file("a.h5", fapl);
+    OK(H5Dclose(create_chunked(file, "d", 0)));
+    for (int i = 0; i < PIECES; i++) {
+        dataset = OK(H5Dopen2(file, "d", H5P_DEFAULT));
+        append(dataset, PIECE, 1);
+        OK(H5Dclose(dataset));
+    }
+    COUNTER(file, "writes_out", <=, PIECES / 8);
+}
+
+/* Truncating fails while anything holds the file open. */
+static void expect_written_and_closed(void)
+{
+    expect_on_disk("a.h5", "d", 1);
+    EQUAL(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_DATASET), 0);
+    OK(H5Fclose(create_file("a.h5", access_list(""))));
+}
+
+Test(lifetimes, a_kept_dataset_blocks_no_close_degree)
+{
+    for (H5F_close_degree_t degree = H5F_CLOSE_WEAK; degree <= H5F_CLOSE_STRONG; degree++) {
+        append_by_reopening(with_degree(degree));
+        EQUAL(H5Fget_obj_count(file, H5F_OBJ_ALL), 1);
+        OK(H5Fclose(file));
+        expect_written_and_closed();
+    }
+}
+
+Test(lifetimes, a_kept_dataset_takes_each_opens_name)
+{
+    char name[16];
+    append_by_reopening(access_list(""));
+    OK(H5Lcreate_hard(file, "d", file, "alias", H5P_DEFAULT, H5P_DEFAULT));
+    dataset = OK(H5Dopen2(file, "alias", H5P_DEFAULT));
+    OK(H5Iget_name(dataset, name, sizeof name));
+    cr_assert_str_eq(name, "/alias");
+    OK(H5Lmove(file, "alias", file, "moved", H5P_DEFAULT, H5P_DEFAULT));
+    OK(H5Iget_name(dataset, name, sizeof name));
+    cr_assert_str_eq(name, "/moved");
+}
+
+Test(lifetimes, a_kept_dataset_takes_each_opens_access_list)
+{
+    size_t slots, bytes;
+    double weight;
+    append_by_reopening(access_list(""));
+    hid_t dapl = OK(H5Pcreate(H5P_DATASET_ACCESS));
+    OK(H5Pset_chunk_cache(dapl, 11, 12345, 0.5));
+    OK(H5Pset_efile_prefix(dapl, "elsewhere"));
+    dataset = OK(H5Dopen2(file, "d", dapl));
+    OK(H5Pget_chunk_cache(OK(H5Dget_access_plist(dataset)), &slots, &bytes, &weight));
+    EQUAL(bytes, 12345);
+    expect_run(dataset, 0, LENGTH, 1);
+}
+
+Test(lifetimes, a_kept_dataset_is_not_found_under_a_name_that_moved_on)
+{
+    append_by_reopening(access_list(""));
+    OK(H5Lmove(file, "d", file, "old", H5P_DEFAULT, H5P_DEFAULT));
+    FAILS(H5Dopen2(file, "d", H5P_DEFAULT));
+    OK(H5Dclose(create_chunked(file, "d", 7)));
+    EQUAL(length_of(OK(H5Dopen2(file, "d", H5P_DEFAULT))), 7);
+    expect_by_name(file, "old", 1);
+}
+
+Test(lifetimes, a_kept_dataset_is_freed_when_its_link_is_deleted)
+{
+    append_by_reopening(access_list(""));
+    fill_in_pieces(create_contiguous(file, "last"), 2);
+    hssize_t before = OK(H5Fget_freespace(file));
+    OK(H5Dclose(OK(H5Dopen2(file, "d", H5P_DEFAULT))));
+    OK(H5Ldelete(file, "d", H5P_DEFAULT));
+    EQUAL(H5Fget_freespace(file) - before >= (hssize_t)(CHUNK * sizeof(int)), true);
+}
+
+Test(lifetimes, a_lossy_filter_loses_at_close_as_it_does_natively)
+{
+    hid_t dcpl = chunks_of(1, DIMS(CHUNK));
+    OK(H5Pset_scaleoffset(dcpl, H5Z_SO_FLOAT_DSCALE, 1));
+    file = create_file("a.h5", access_list(""));
+    dataset = create_dataset(file, "d", H5T_NATIVE_DOUBLE, 1, DIMS(CHUNK), dcpl);
+    for (int i = 0; i < PIECES; i++) {
+        OK(write_box(dataset, H5T_NATIVE_DOUBLE, DIMS(i), DIMS(1), H5P_DEFAULT,
+                     &(double){i ? i + 0.04 : 0}));
+        OK(H5Dclose(dataset));
+        dataset = OK(H5Dopen2(file, "d", H5P_DEFAULT));
+    }
+    double *values = read_all(dataset, H5T_NATIVE_DOUBLE);
+    EQUAL(lround(values[PIECES - 1] * 100), (PIECES - 1) * 100);
+    free(values);
+}
+
+Test(lifetimes, a_dataset_outlives_a_weak_close_of_its_file)
+{
+    start_pending(with_degree(H5F_CLOSE_WEAK));
+    OK(H5Fclose(file));
+    for (int i = 0; i < 8; i++) {
+        OK(write_run(dataset, 0, PIECE, 9));
+        OK(write_run(dataset, 0, PIECE, 1));
+    }
+    OK(H5Dclose(dataset));
+    expect_written_and_closed();
+}
+
+Test(lifetimes, a_group_outlives_its_file_and_datasets_are_reopened_through_it)
+{
+    file = create_file("a.h5", access_list(""));
+    hid_t root = OK(H5Gopen2(file, "/", H5P_DEFAULT));
+    OK(H5Dclose(create_chunked(file, "d", 0)));
+    OK(H5Fclose(file));
+    for (int i = 0; i < PIECES; i++) {
+        dataset = OK(H5Dopen2(root, "d", H5P_DEFAULT));
+        append(dataset, PIECE, 1);
+        OK(H5Dclose(dataset));
+    }
+    OK(H5Gclose(root));
+    expect_written_and_closed();
+}
+
+Test(lifetimes, a_file_id_is_made_anew_after_the_close)
+{
+    start_pending(access_list(""));
+    OK(H5Fclose(file));
+    file = OK(H5Iget_file_id(dataset));
+    OK(write_run(dataset, 0, PIECE, 1));
+    close_all();
+    expect_written_and_closed();
+}
+
+Test(lifetimes, a_semi_close_fails_and_can_be_repeated)
+{
+    start_pending(with_degree(H5F_CLOSE_SEMI));
+    FAILS(H5Fclose(file));
+    OK(write_run(dataset, 0, PIECE, 1));
+    close_all();
+    expect_written_and_closed();
+}
+
+Test(lifetimes, a_strong_close_closes_the_dataset)
+{
+    start_pending(with_degree(H5F_CLOSE_STRONG));
+    OK(H5Fclose(file));
+    EQUAL(H5Iis_valid(dataset), false);
+    expect_written_and_closed();
+}
+
+Test(lifetimes, a_reference_keeps_the_file_open_until_it_is_destroyed)
+{
+    H5R_ref_t reference;
+    start_pending(access_list(""));
+    OK(H5Rcreate_object(file, "d", H5P_DEFAULT, &reference));
+    close_all();
+    dataset = OK(H5Ropen_object(&reference, H5P_DEFAULT, H5P_DEFAULT));
+    OK(write_run(dataset, 0, PIECE, 1));
+    OK(H5Idec_ref(dataset));
+    OK(H5Rdestroy(&reference));
+    expect_written_and_closed();
+}
+
+Test(lifetimes, a_mounted_file_closes_with_its_parent)
+{
+    hid_t parent = create_file("b.h5", access_list(""));
+    OK(H5Gclose(OK(H5Gcreate2(parent, "m", DEFAULTS))));
+    file = create_file("a.h5", access_list(""));
+    OK(H5Dclose(create_chunked(file, "d", 0)));
+    OK(H5Fmount(parent, "m", file, H5P_DEFAULT));
+    OK(H5Fclose(file));
+    for (int i = 0; i < PIECES; i++) {
+        dataset = OK(H5Dopen2(parent, "m/d", H5P_DEFAULT));
+        append(dataset, PIECE, 1);
+        OK(H5Dclose(dataset));
+    }
+    OK(H5Fclose(parent));
+    expect_written_and_closed();
+}
+
+Test(lifetimes, swmr_starts_with_pending_data_and_a_kept_dataset)
+{
+    append_by_reopening(latest_format());
+    dataset = create_chunked(file, "e", LENGTH);
+    fill_in_pieces(dataset, 2);
+    OK(H5Fstart_swmr_write(file));
+    append(dataset, PIECE, 2);
+    expect_run(dataset, 0, LENGTH + PIECE, 2);
+    close_all();
+    expect_written_and_closed();
+}
+
+Test(lifetimes, swmr_flushes_each_of_several_uncached_datasets)
+{
+    hid_t fapl = latest_format();
+    OK(H5Pset_cache(fapl, 0, 0, 0, 1));
+    start_pending(fapl);
+    hid_t ids[] = {dataset, create_chunked(file, "e", LENGTH)};
+    OK(H5Fstart_swmr_write(file));
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < PIECES; i++)
+            append(ids[i % 2], PIECE, 1);
+        OK(native ? 0 : h5coalesce_drain(file));
+        OK(H5Dflush(ids[1]));
+        OK(H5Drefresh(ids[1]));
+        OK(H5Dflush(ids[0]));
+    }
+    expect_run(ids[1], LENGTH, 3 * LENGTH / 2, 1);
+    OK(H5Dclose(ids[1]));
+    close_all();
+    expect_written_and_closed();
+}
+
+Test(lifetimes, evict_on_close_with_several_datasets)
+{
+    hid_t fapl = latest_format();
+    OK(H5Pset_cache(fapl, 0, 0, 0, 1));
+    OK(H5Pset_evict_on_close(fapl, true));
+    start_pending(fapl);
+    hid_t other = create_chunked(file, "e", LENGTH);
+    fill_in_pieces(other, 2);
+    OK(H5Fflush(file, H5F_SCOPE_LOCAL));
+    OK(H5Dclose(dataset));
+    append(other, CHUNK, 2);
+    OK(H5Dclose(other));
+    OK(H5Fclose(file));
+    expect_on_disk("a.h5", "e", 2);
+    expect_written_and_closed();
+}
+
+/* HDF5 2.x cannot start a new kind of chunk index once it is terminating. */
+static void leave_latest_format_open(void)
+{
+    start_pending(latest_format());
+    hid_t fixed = OK(H5Dcreate2(file, "fixed", H5T_NATIVE_INT, line_of(LENGTH), H5P_DEFAULT,
+                                chunks_of(1, DIMS(CHUNK)), H5P_DEFAULT));
+    fill_in_pieces(fixed, 2);
+    OK(H5Dflush(fixed));
+    OK(H5Dflush(dataset));
+    for (int start = 0; start < LENGTH; start += PIECE)
+        OK(write_box(fixed, H5T_NATIVE_UINT, DIMS(start), DIMS(PIECE), H5P_DEFAULT,
+                     ramp(start + 3, PIECE)));
+}
+
+Test(lifetimes, exit_with_nothing_closed)
+{
+    in_child(leave_latest_format_open);
+    expect_on_disk("a.h5", "d", 1);
+    expect_on_disk("a.h5", "fixed", 3);
+}
+
+static void leave_a_kept_dataset(void)
+{
+    append_by_reopening(latest_format());
+}
+
+Test(lifetimes, exit_with_a_kept_dataset)
+{
+    in_child(leave_a_kept_dataset);
+    expect_on_disk("a.h5", "d", 1);
+}
+
+Test(lifetimes, closing_the_library_and_using_it_again)
+{
+    for (int round = 0; round < 2; round++) {
+        start_pending(latest_format());
+        OK(H5close());
+        expect_on_disk("a.h5", "d", 1);
+    }
+}
+
+static void write_while_closing(void *unused)
+{
+    (void)unused;
+    for (int start = 0; start < LENGTH; start += PIECE)
+        write_run(dataset, start, PIECE, 2);
+}
+
+Test(lifetimes, a_write_from_a_library_close_callback)
+{
+    H5atclose(write_while_closing, NULL);
+    start_pending(access_list(""));
+    OK(H5close());
+    expect_on_disk("a.h5", "d", 2);
+}
+
+static void do_nothing(void)
+{
+}
+
+Test(lifetimes, a_forked_child_does_not_replay_pending_writes)
+{
+    hid_t fapl = access_list("");
+    OK(H5Pset_sieve_buf_size(fapl, 0));
+    file = create_file("a.h5", fapl);
+    dataset = create_contiguous(file, "d");
+    OK(write_run(dataset, 0, LENGTH, 1));
+    OK(H5Fflush(file, H5F_SCOPE_LOCAL));
+    fill_in_pieces(dataset, 2);
+    in_child(do_nothing);
+    hid_t on_disk = OK(H5Dopen2(open_natively("a.h5"), "d", H5P_DEFAULT));
+    expect_run(on_disk, LENGTH / 2, LENGTH / 2, native ? 2 : 1);
+    expect_run(dataset, 0, LENGTH, 2);
+}
