@@ -1,0 +1,153 @@
+#include "defer/dataset.h"
+
+#include "core/memory.h"
+#include "defer/profile.h"
+#include "defer/reports.h"
+
+#include <assert.h>
+#include <string.h>
+
+enum {
+    MEMORIES = 8192
+};
+
+static struct table by_identity;
+
+/* Datasets that were changed and closed lately. A collision costs speed, and nothing else. */
+static struct memory {
+    uint32_t tag;
+    struct habits habits;
+} memories[MEMORIES];
+
+static struct memory *memory_of(uint64_t hash)
+{
+    return &memories[hash % MEMORIES];
+}
+
+static bool identify(struct handle *handle, H5O_info2_t *info)
+{
+    struct lower *lower = &handle->origin->lower;
+    H5VL_object_get_args_t args = {H5VL_OBJECT_GET_INFO, .args.get_info = {H5O_INFO_BASIC, info}};
+    info->type = H5O_TYPE_UNKNOWN;
+    if (!lower->has_tokens)
+        return false;
+    if (handle_get(handle, &args) >= 0 && info->type == H5O_TYPE_DATASET)
+        return true;
+    h5.H5Eclear2(H5E_DEFAULT);
+    lower->has_tokens = lower->native;
+    return false;
+}
+
+static struct dataset *find(const struct file *file, const H5O_token_t *token, uint64_t hash)
+{
+    for (struct slot *slot = NULL; (slot = table_find(&by_identity, hash, slot));) {
+        struct dataset *dataset = OWNER(slot, struct dataset, by_identity);
+        if (dataset->file == file && memcmp(&dataset->token, token, sizeof *token) == 0)
+            return dataset;
+    }
+    return NULL;
+}
+
+static struct dataset *make(struct file *file, const H5O_token_t *token, uint64_t hash,
+                            bool created)
+{
+    struct dataset *dataset = memory_alloc(sizeof *dataset);
+    if (!dataset)
+        return NULL;
+    *dataset = (struct dataset){
+        .file = file, .token = *token, .created = created, .epoch = profiles_epoch};
+    file->references++;
+    list_init(&dataset->handles);
+    list_init(&dataset->in_pending);
+    list_init(&dataset->in_held);
+    list_append(&file->datasets, &dataset->in_file);
+    table_add(&by_identity, &dataset->by_identity, hash);
+    if (!created && memory_of(hash)->tag == hash >> 32)
+        dataset->habits = memory_of(hash)->habits;
+    return dataset;
+}
+
+struct dataset *dataset_attach(struct handle *handle, bool created)
+{
+    struct file *parent = handle->origin->file;
+    H5O_info2_t info;
+    if (!identify(handle, &info)) {
+        /* A new dataset is no other. One that was opened could be any. */
+        if (!created || lower_of(handle)->has_tokens)
+            return NULL;
+        info.fileno = parent->number;
+        memset(&info.token, 0xff, sizeof info.token);
+        memcpy(&info.token, &handle->serial, sizeof handle->serial);
+    }
+
+    struct file *file = file_reached_from(parent, info.fileno);
+    if (!file)
+        return NULL;
+    uint64_t hash = hash_bytes(file->number, &info.token, sizeof info.token);
+    struct dataset *dataset = find(file, &info.token, hash);
+    if (dataset || (dataset = make(file, &info.token, hash, created)))
+        list_append(&dataset->handles, &handle->in_dataset);
+    file_release(file);
+    return handle->dataset = dataset;
+}
+
+static void destroy(struct dataset *dataset)
+{
+    assert(!dataset_pending(dataset) && !dataset->journal_slot);
+    if (dataset->written || dataset->resized) {
+        uint64_t hash = dataset->by_identity.hash;
+        dataset->habits.reopened = true;
+        *memory_of(hash) = (struct memory){(uint32_t)(hash >> 32), dataset->habits};
+    }
+    if (dataset->profile || dataset->access != H5P_DEFAULT) {
+        struct quiet quiet = quiet_begin();
+        profile_free(dataset);
+        if (dataset->access != H5P_DEFAULT)
+            h5.H5Pclose(dataset->access);
+        quiet_end(quiet);
+    }
+    table_remove(&by_identity, &dataset->by_identity);
+    list_remove(&dataset->in_file);
+    file_release(dataset->file);
+    memory_free(dataset);
+}
+
+void dataset_detach(struct handle *handle)
+{
+    struct dataset *dataset = handle->dataset;
+    if (!dataset)
+        return;
+    handle->dataset = NULL;
+    list_remove(&handle->in_dataset);
+    if (list_empty(&dataset->handles))
+        destroy(dataset);
+}
+
+hid_t dataset_get(const struct handle *handle, H5VL_dataset_get_t what)
+{
+    /* Each of these queries has one identifier, in the same place, as its result. */
+    H5VL_dataset_get_args_t args = {what, .args.get_space = {H5I_INVALID_HID}};
+    if (BELOW(lower_of(handle), dataset_cls.get, handle->below, &args, *h5.default_dxpl, NULL) < 0)
+        return H5I_INVALID_HID;
+    return args.args.get_space.space_id;
+}
+
+void dataset_fail(struct dataset *dataset)
+{
+    char cause[NAME_MAX_BYTES], name[NAME_MAX_BYTES];
+    errors_take_cause(cause, sizeof cause);
+    if (!file_has_news(dataset->file)) {
+        handle_name(dataset_handle(dataset), name);
+        file_fail(dataset->file, name, cause);
+    }
+    dataset->damaged = true;
+}
+
+void dataset_check(const struct dataset *dataset)
+{
+    assert(!list_empty(&dataset->handles));
+    assert(dataset_pending(dataset) || (!dataset->log.pieces && !dataset->grown));
+    assert(!dataset->held || dataset_pending(dataset) || dataset->journal_slot);
+    assert(!dataset_pending(dataset) || dataset->profile);
+    (void)dataset;
+}

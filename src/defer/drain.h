@@ -1,0 +1,54 @@
+/* Writing out what this process has buffered. Nothing here communicates.
+ *
+ * A failure becomes the file's, and the data is dropped. A drain closes the dataset's held handle,
+ * so the dataset survives it only if the program has one open. */
+#pragma once
+
+#include "defer/dataset.h"
+
+/* The files with pending datasets, longest waiting first. */
+extern struct link waiting_files;
+
+static inline bool anything_pending(void)
+{
+    return !list_empty(&waiting_files);
+}
+
+/* True during a drain, when a filter or the connector below may call HDF5 and so reach us. */
+bool drain_running(void);
+
+/* Makes a dataset pending. */
+void drain_enlist(struct dataset *dataset);
+
+void drain_dataset(struct dataset *dataset, enum drain_reason reason);
+void drain_file(struct file *file, enum drain_reason reason);
+void drain_everything(enum drain_reason reason);
+
+/* Only the datasets that the program has closed. */
+void drain_held(enum drain_reason reason);
+
+/* Only the files that have waited for their max_age. */
+void drain_overdue(void);
+
+/* Only the extent. */
+void drain_extent(struct dataset *dataset);
+
+/* The end of the last row of tiles that the log has reached the end of. */
+uint64_t finished_rows(const struct dataset *dataset);
+
+/* Only what lies before that. The dataset stays pending. */
+void drain_finished_rows(struct dataset *dataset, enum drain_reason reason);
+
+/* Ends the dataset's wait without writing: its log went down another way, or is not ours. */
+void drain_discard(struct dataset *dataset);
+
+/* Where drains keep merging next to nothing, forward for a while, and twice as long each time. */
+void habits_judge(struct habits *habits, bool paid);
+
+/* Our own calls into the connector below go between these. */
+struct errand {
+    struct quiet quiet;
+    void *context;
+};
+struct errand errand_begin(void);
+void errand_end(struct errand errand);

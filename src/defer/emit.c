@@ -1,0 +1,243 @@
+#include "defer/emit.h"
+
+#include "codec/encoder.h"
+#include "core/memory.h"
+#include "defer/reports.h"
+#include "defer/workspace.h"
+
+#include <string.h>
+
+enum {
+    /* Writing one more run costs about as much as reading and rewriting this many bytes. */
+    BYTES_PER_RUN = 4096
+};
+
+struct emission {
+    struct io io;
+    const struct profile *profile;
+    struct tiles tiles;
+    bool owns_file; /* so it may rewrite what lies between the written elements */
+    bool whole_chunks_direct, partial_chunks_direct;
+    struct encoder *encoder;
+};
+
+static bool is_blank(const struct profile *profile, const struct tile *tile)
+{
+    return tile->box.start[0] >= profile->written_to ||
+           tile->box.start[0] + tile->box.count[0] <= profile->written_from;
+}
+
+/* Makes `image` what the file must hold in `frame`. */
+static bool compose(struct io *io, const struct tile *tile, const struct box *frame,
+                    bool needs_background, void *image)
+{
+    const struct profile *profile = io->dataset->profile;
+    if (needs_background && is_blank(profile, tile))
+        io_fill(profile, frame, image);
+    else if (needs_background && !io_read_frame(io, frame, image))
+        return false;
+    tile_paint(tile, frame, image);
+    return true;
+}
+
+/* The same, without a copy where the log has it ready. NULL after a failure. */
+static const void *values_of(struct io *io, const struct tile *tile, const struct box *frame,
+                             bool needs_background, void *image)
+{
+    const void *view = tile_view(tile, frame);
+    if (view)
+        return view;
+    return compose(io, tile, frame, needs_background, image) ? image : NULL;
+}
+
+static const unsigned char *hull_values(struct io *io, const struct tile *tile, bool with_gaps)
+{
+    return values_of(io, tile, &tile->hull, tile->torn || with_gaps,
+                     workspace_image(io->dataset->profile->tile_bytes));
+}
+
+uint64_t emit_pack(struct io *io, const struct tile *tile, struct box_union *selection,
+                   unsigned char *packed)
+{
+    size_t element = tile->log->element;
+    uint64_t elements = 0;
+    const unsigned char *values = hull_values(io, tile, false);
+    if (values && tile->solid) {
+        elements = volume(tile->log->rank, tile->hull.count);
+        memmove(packed, values, elements * element);
+        union_add(selection, &tile->hull);
+        return elements;
+    }
+    struct tile_runs runs;
+    runs.index = runs.elements = runs.run_end = 0;
+    while (values && tile_next_run(tile, &runs)) {
+        memmove(packed + elements * element, values + runs.index * element,
+                runs.elements * element);
+        elements += runs.elements;
+        union_add(selection, &runs.box);
+    }
+    return elements;
+}
+
+static void write_as_selection(struct io *io, const struct tile *tile)
+{
+    const struct profile *profile = io->dataset->profile;
+    unsigned char *packed = workspace_image(profile->tile_bytes);
+    struct box_union all;
+    union_begin(&all, profile->rank, profile->dims);
+    uint64_t elements = emit_pack(io, tile, &all, packed);
+    hid_t selection = union_finish(&all);
+    if (elements)
+        io_write_selection(io, selection, elements, packed);
+    else
+        h5.H5Sclose(selection);
+}
+
+static void write_run_by_run(struct io *io, const struct tile *tile)
+{
+    const unsigned char *values = hull_values(io, tile, false);
+    struct tile_runs runs;
+    runs.index = runs.elements = runs.run_end = 0;
+    while (values && tile_next_run(tile, &runs) &&
+           io_write_box(io, &runs.box, values + runs.index * tile->log->element)) {
+    }
+}
+
+static bool write_encoded(struct emission *out)
+{
+    struct dataset *dataset = out->io.dataset;
+    struct encoded chunk;
+    struct timing outer = phase_enter(dataset, PHASE_COMPRESS);
+    bool collected = encoder_collect(out->encoder, &chunk);
+    phase_leave(outer);
+    if (collected) {
+        uint64_t corner[MAX_RANK];
+        tiles_corner(&out->tiles, chunk.tag, corner);
+        io_write_chunk(&out->io, corner, chunk.data, chunk.size, chunk.filter_mask);
+        dataset->counters.count[COUNT_CHUNKS_COMPRESSED]++;
+    }
+    return collected;
+}
+
+static bool open_encoder(struct emission *out)
+{
+    const struct profile *profile = out->profile;
+    const struct file *file = out->io.dataset->file;
+    if (out->encoder)
+        return true;
+    size_t least = encoder_min_memory(&profile->pipeline, profile->tile_bytes);
+    if (memory_used() + least > file->budget)
+        encoder_trim();
+    if (memory_used() + least <= file->budget)
+        out->encoder = encoder_open(&profile->pipeline, profile->tile_bytes, file->threads,
+                                    file->budget - memory_used());
+    return out->whole_chunks_direct = out->encoder;
+}
+
+static void write_chunk(struct emission *out, const struct tile *tile, bool whole)
+{
+    void *image = workspace_image(out->profile->tile_bytes);
+    while (out->encoder && !(image = encoder_next_image(out->encoder)))
+        write_encoded(out);
+    const void *values = values_of(&out->io, tile, &tile->box, !whole, image);
+    if (values && out->encoder)
+        encoder_submit(out->encoder, values, tile->index);
+    else if (values)
+        io_write_chunk(&out->io, tile->box.start, values, out->profile->tile_bytes, 0);
+}
+
+static bool goes_direct(struct emission *out, const struct tile *tile, bool whole, bool bridged)
+{
+    const struct profile *profile = out->profile;
+    if (!out->whole_chunks_direct)
+        return false;
+    if (!profile->filtered)
+        return whole || (bridged && is_blank(profile, tile));
+
+    bool edge = false;
+    for (unsigned d = 0; d < profile->rank; d++)
+        edge |= tile->box.start[d] + tile->box.count[d] > profile->dims[d];
+    if (edge && (profile->raw_edges || !(profile->clean_edges || is_blank(profile, tile))))
+        return false;
+    return ((whole && is_blank(profile, tile)) || out->partial_chunks_direct) && open_encoder(out);
+}
+
+static void emit_tile(struct emission *out, struct tile *tile)
+{
+    const struct profile *profile = out->profile;
+    tile_survey(tile, workspace_bitmap());
+    bool whole = tile->solid && !tile->torn &&
+                 same_coordinates(profile->rank, tile->hull.count, tile->box.count);
+    uint64_t hull_bytes = volume(profile->rank, tile->hull.count) * profile->element;
+    bool bridged = !tile->solid && out->owns_file &&
+                   (profile->filtered || tile->runs * BYTES_PER_RUN >= hull_bytes);
+
+    if (goes_direct(out, tile, whole, bridged)) {
+        write_chunk(out, tile, whole);
+    } else if (tile->solid || bridged) {
+        const void *values = hull_values(&out->io, tile, bridged);
+        if (values)
+            io_write_box(&out->io, &tile->hull, values);
+    } else if (out->owns_file) {
+        write_as_selection(&out->io, tile);
+    } else {
+        write_run_by_run(&out->io, tile);
+    }
+}
+
+static void emit_tiles(struct emission *out, const struct log *log, uint64_t end)
+{
+    struct tile tile;
+    tiles_open(&out->tiles, log);
+    while (tiles_next(&out->tiles, &tile) && tile.box.start[0] < end)
+        emit_tile(out, &tile);
+    while (out->encoder && write_encoded(out)) {
+    }
+    encoder_close(out->encoder);
+    io_close(&out->io);
+}
+
+static void begin(struct emission *out, struct dataset *dataset)
+{
+    out->io = io_open(dataset);
+    out->profile = dataset->profile;
+    out->encoder = NULL;
+    out->owns_file = out->whole_chunks_direct = out->partial_chunks_direct = false;
+}
+
+/* A chunk that will be read or added to soon is better off in native's cache, if it fits. So is one
+ * that replaces a flushed chunk, whose space would otherwise be reused before the next flush. */
+static bool would_stay_cached(struct dataset *dataset, enum drain_reason reason)
+{
+    if (reason == DRAIN_FLUSH || reason == DRAIN_CLOSE || reason == DRAIN_DATASET_CLOSE ||
+        reason == DRAIN_EXIT || (dataset->held && dataset_has_one_handle(dataset)))
+        return false;
+    const struct log *log = &dataset->log;
+    uint64_t chunks = 1;
+    for (unsigned d = 0; d < log->rank; d++)
+        chunks *= (log->high[d] - 1) / log->tile[d] - log->low[d] / log->tile[d] + 1;
+    return min_u64(chunks, log->visits) <=
+           profile_cache_bytes(dataset) / dataset->profile->tile_bytes;
+}
+
+void emit(struct dataset *dataset, uint64_t end, enum drain_reason reason)
+{
+    struct profile *profile = dataset->profile;
+    const struct log *log = &dataset->log;
+    struct emission out;
+    begin(&out, dataset);
+    out.owns_file = lower_of(dataset_handle(dataset))->native && !dataset->file->many_ranks;
+    if (profile->direct) {
+        out.partial_chunks_direct = !would_stay_cached(dataset, reason);
+        out.whole_chunks_direct = out.partial_chunks_direct || reason != DRAIN_READ;
+    }
+    emit_tiles(&out, log, end);
+    profile_note_rows(profile, log->low[0], min_u64(log->high[0], end));
+}
+
+void emit_exactly(struct dataset *dataset, const struct log *log)
+{
+    struct emission out;
+    begin(&out, dataset);
+    emit_tiles(&out, log, UINT64_MAX);
+}

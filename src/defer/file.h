@@ -1,0 +1,92 @@
+/* What the connector knows of a file, however often it is open.
+ *
+ * Invariants:
+ * 1. Data is buffered only while `handles` is positive, so a close is still to come that can
+ *    report a failure.
+ * 2. The first failure sticks. It fails the next write, every flush, and the close. */
+#pragma once
+
+#include "core/counters.h"
+#include "core/list.h"
+#include "core/table.h"
+#include "host/lower.h"
+
+struct file {
+    struct slot by_number;
+    struct link in_all; /* in the order of opening, which is the same on every rank */
+    size_t references;
+    unsigned long number; /* 0 if the connector below gives none */
+    char *name;
+    uint64_t inode; /* a digest, once src/mpi has needed it */
+
+    uint64_t budget, max_age_ns;
+    unsigned threads;
+    enum mpi_mode mpi;
+
+    unsigned handles; /* that the program opened and has not closed */
+    bool writable, swmr, mounted, atomic;
+    bool exposed;          /* the program has the driver's own handle */
+    bool mpi_driver;       /* even with one rank */
+    bool many_ranks;       /* so other processes write to it too */
+    struct shared *shared; /* src/mpi's state, or NULL where it forwards everything */
+    hid_t dxpl;            /* for our own reads and writes */
+
+    struct link datasets, pending, held;
+    struct link in_waiting; /* while `pending` has members */
+    uint64_t pending_since;
+
+    bool failed, write_failed, close_failed;
+    char *failure;
+
+    struct counters counters; /* of the datasets that are gone, and of the file itself */
+    struct destination *destination;
+    struct report *report;
+};
+
+/* One H5Fopen, H5Fcreate or H5Freopen. Every handle reached from it points to it. */
+struct origin {
+    struct lower lower;
+    struct file *file; /* NULL where the connector only passes calls on */
+    size_t references;
+    bool open;
+    struct wrap {
+        struct origin *origin;
+        void *below;
+    } wrap; /* the wrap context, unless the connector below has one too */
+};
+
+extern struct link all_files;
+
+/* An unregistered file with one reference, or NULL without memory. */
+struct file *file_new(const char *name, const struct options *options, bool many_ranks);
+
+/* Returns `file` under this number, or frees it and returns the file that has the number. */
+struct file *file_register(struct file *file, unsigned long number);
+
+/* A reference to the file with this number, which is made like `parent` if it is new. */
+struct file *file_reached_from(struct file *parent, unsigned long number);
+
+void file_release(struct file *file);
+void origin_release(struct origin *origin);
+
+/* Set once HDF5 has begun to close: from then on nothing is buffered. */
+extern bool library_closing;
+
+static inline bool file_may_buffer(const struct file *file)
+{
+    return file->writable && file->handles && !file->exposed && !file->atomic && !library_closing;
+}
+
+/* Whether it has a failure that no close has reported. */
+static inline bool file_has_news(const struct file *file)
+{
+    return file->failed && !file->close_failed;
+}
+
+void file_fail(struct file *file, const char *dataset, const char *cause);
+
+/* Pushes the failure for the program to see, and returns -1. */
+herr_t file_raise(const struct file *file);
+
+/* Prints a failure that no close has reported. */
+void file_print_failure(struct file *file);

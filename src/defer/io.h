@@ -1,0 +1,34 @@
+/* Our own reads and writes of a dataset, in its file type. Use them during an errand. */
+#pragma once
+
+#include "defer/profile.h"
+
+struct io {
+    struct dataset *dataset;
+    hid_t file_space, memory_space; /* made on first use */
+};
+
+static inline struct io io_open(struct dataset *dataset)
+{
+    return (struct io){dataset, H5I_INVALID_HID, H5I_INVALID_HID};
+}
+
+void io_close(struct io *io);
+
+/* Each returns false after making the failure the file's. */
+
+/* `values` is an array of the box. */
+bool io_write_box(struct io *io, const struct box *box, const void *values);
+
+/* `values` holds the selected elements, packed. Closes `selection`. */
+bool io_write_selection(struct io *io, hid_t selection, uint64_t elements, const void *values);
+
+bool io_write_chunk(struct io *io, const uint64_t *corner, const void *data, size_t size,
+                    uint32_t filter_mask);
+
+/* Makes `image`, an array of `frame`, what the file holds. Past the extent it gets the fill value.
+ */
+bool io_read_frame(struct io *io, const struct box *frame, void *image);
+
+/* Makes it what the file holds where nothing was ever written. */
+void io_fill(const struct profile *profile, const struct box *frame, void *image);

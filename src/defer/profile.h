@@ -1,0 +1,76 @@
+/* What a dataset is like, learnt once so that the usual write asks the connector below nothing. */
+#pragma once
+
+#include "codec/pipeline.h"
+#include "defer/dataset.h"
+
+struct profile {
+    bool is_virtual;
+    bool bufferable;
+    enum forward_reason obstacle; /* unless it is bufferable */
+
+    unsigned rank;
+    uint64_t *dims; /* as the program sees them, buffered growth included */
+    uint64_t *max_dims, *chunk, *tile;
+    size_t tile_bytes;
+
+    hid_t type;
+    size_t element;
+    bool has_members;
+    struct conversion *conversions;
+
+    bool chunked, filtered, raw_edges;
+    bool direct; /* tiles are chunks that may go down as direct chunk writes */
+    struct pipeline pipeline;
+    size_t cache_bytes; /* see profile_cache_bytes */
+
+    void *fill;       /* one element, or NULL for zeros */
+    bool predictable; /* what was never written reads the same before and after allocation */
+
+    /* Nothing outside these rows of the first dimension has ever been written. */
+    uint64_t written_from, written_to;
+    bool clean_edges; /* past the extent, edge chunks hold the fill value */
+
+    uint64_t storage[];
+};
+
+/* Learns it if need be. NULL without memory, or if the connector below fails. */
+struct profile *profile_of(struct dataset *dataset);
+
+void profile_free(struct dataset *dataset);
+
+/* Whether we run the dataset's filters ourselves. */
+static inline bool profile_encodes(const struct profile *profile)
+{
+    return profile->direct && profile->filtered;
+}
+
+/* The size of native's cache for the dataset. */
+size_t profile_cache_bytes(struct dataset *dataset);
+
+/* Whether an extent is small enough to index. */
+bool profile_extent_fits(const struct profile *profile, const uint64_t *dims);
+
+bool profile_shrinks(const struct profile *profile, const uint64_t *dims);
+
+/* After the connector below has been given a new extent. The log must be empty. */
+void profile_resized(struct dataset *dataset, const uint64_t *dims);
+
+void profile_note_rows(struct profile *profile, uint64_t from, uint64_t to);
+
+/* After the dataset may have been changed in a way that we did not follow. */
+void profile_distrust(struct dataset *dataset);
+
+extern uint64_t profiles_epoch;
+
+/* Has the extent asked for again before the next write. The log must be empty. */
+static inline void profile_doubt_extent(struct dataset *dataset)
+{
+    dataset->epoch = profiles_epoch - 1;
+}
+
+/* Both, for every dataset. None may be pending. */
+static inline void profiles_distrust(void)
+{
+    profiles_epoch++;
+}

@@ -1,0 +1,129 @@
+#include "defer/selection.h"
+
+#include "core/lattice.h"
+
+enum {
+    RUNS_AT_ONCE = 256
+};
+
+void selection_all(struct selection *selection, unsigned rank, const uint64_t *dims)
+{
+    selection->form = DENSE;
+    selection->rank = rank;
+    selection->elements = volume(rank, dims);
+    for (unsigned d = 0; d < rank; d++) {
+        selection->start[d] = 0;
+        selection->end[d] = selection->count[d] = selection->dims[d] = dims[d];
+    }
+}
+
+static bool decode_steps(struct selection *selection)
+{
+    uint64_t stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
+    if (h5.H5Sis_regular_hyperslab(selection->space) <= 0 ||
+        h5.H5Sget_regular_hyperslab(selection->space, NULL, stride, count, block) < 0)
+        return false;
+    for (unsigned d = 0; d < selection->rank; d++) {
+        bool dense = count[d] == 1 || stride[d] == block[d];
+        if (!dense && block[d] != 1)
+            return false;
+        selection->count[d] = count[d] * block[d];
+        selection->step[d] = dense ? 1 : stride[d];
+    }
+    return true;
+}
+
+static bool decode(struct selection *selection, hid_t space, bool shape_matters)
+{
+    hssize_t elements = h5.H5Sget_select_npoints(space);
+    if (elements <= 0)
+        return false;
+    uint64_t size = (uint64_t)elements;
+    selection->space = space;
+    H5S_sel_type kind = h5.H5Sget_select_type(space);
+    int rank = kind == H5S_SEL_ALL && !shape_matters
+                   ? 0
+                   : h5.H5Sget_simple_extent_dims(space, selection->dims, NULL);
+    if (rank <= 0 || kind == H5S_SEL_ALL) {
+        selection_all(selection, rank > 0 ? (unsigned)rank : 1, rank > 0 ? selection->dims : &size);
+        return rank > 0 || (rank == 0 && !shape_matters);
+    }
+
+    selection->rank = (unsigned)rank;
+    selection->elements = size;
+    if (h5.H5Sget_select_bounds(space, selection->start, selection->end) < 0)
+        return false;
+    for (int d = 0; d < rank; d++) {
+        if (selection->end[d] >= selection->dims[d])
+            return false;
+        selection->count[d] = ++selection->end[d] - selection->start[d];
+    }
+    if (size == 1 ||
+        (kind == H5S_SEL_HYPERSLABS && size == volume(selection->rank, selection->count)))
+        selection->form = DENSE;
+    else
+        selection->form =
+            kind == H5S_SEL_HYPERSLABS && decode_steps(selection) ? STRIDED : SCATTERED;
+    return true;
+}
+
+bool selection_decode(struct selection *selection, hid_t space)
+{
+    return decode(selection, space, true);
+}
+
+bool selection_decode_memory(struct selection *selection, hid_t space)
+{
+    return decode(selection, space, false);
+}
+
+bool selection_gather(const struct selection *selection, hid_t type, size_t element,
+                      const void *buffer, void *packed)
+{
+    if (selection->form == SCATTERED)
+        return h5.H5Dgather(selection->space, buffer, type, selection->elements * element, packed,
+                            NULL, NULL) >= 0;
+    struct lattice lattice;
+    lattice_init(&lattice, element);
+    size_t to = element, from = element, first = 0;
+    for (unsigned d = selection->rank; d-- > 0;) {
+        uint64_t step = selection->form == STRIDED ? selection->step[d] : 1;
+        lattice_add(&lattice, selection->count[d], to, from * step);
+        first += selection->start[d] * from;
+        to *= selection->count[d];
+        from *= selection->dims[d];
+    }
+    lattice_copy(&lattice, packed, (const char *)buffer + first);
+    return true;
+}
+
+bool selection_each_box(const struct selection *selection,
+                        bool (*visit)(const struct box *box, void *context), void *context)
+{
+    struct box box;
+    if (selection->form == DENSE) {
+        copy_coordinates(selection->rank, box.start, selection->start);
+        copy_coordinates(selection->rank, box.count, selection->count);
+        return visit(&box, context);
+    }
+
+    hid_t iterator = h5.H5Ssel_iter_create(selection->space, 1, 0);
+    bool going = iterator >= 0;
+    for (uint64_t left = selection->elements; going && left;) {
+        hsize_t firsts[RUNS_AT_ONCE];
+        size_t lengths[RUNS_AT_ONCE], runs = 0, elements = 0;
+        going = h5.H5Ssel_iter_get_seq_list(iterator, RUNS_AT_ONCE, left, &runs, &elements, firsts,
+                                            lengths) >= 0 &&
+                elements > 0;
+        left -= elements;
+        for (size_t i = 0; going && i < runs; i++)
+            for (uint64_t done = 0; going && done < lengths[i];) {
+                done += box_of_range(selection->rank, selection->dims, firsts[i] + done,
+                                     lengths[i] - done, &box);
+                going = visit(&box, context);
+            }
+    }
+    if (iterator >= 0)
+        h5.H5Ssel_iter_close(iterator);
+    return going;
+}

@@ -1,0 +1,50 @@
+#include "defer/transfer.h"
+
+bool transfer_is_collective(hid_t dxpl)
+{
+    int collective = 0;
+    if (dxpl != *h5.default_dxpl && h5.H5Pget_dxpl_mpio)
+        h5.H5Pget_dxpl_mpio(dxpl, &collective);
+    return collective;
+}
+
+/* The public query reports "none" as an error, which is slow. The property itself is quick to get,
+ * but a transform comes as a copy that we cannot free. So only the first is got that way. */
+static bool has_transform(hid_t dxpl)
+{
+    static void *first_transform;
+    if (!first_transform)
+        return h5.H5Pget(dxpl, "data_transform", &first_transform) < 0 || first_transform;
+    struct quiet quiet = quiet_begin();
+    bool has = h5.H5Pget_data_transform(dxpl, NULL, 0) > 0;
+    quiet_end(quiet);
+    return has;
+}
+
+static bool steers_conversion(hid_t dxpl, size_t element)
+{
+    H5T_conv_except_func_t on_exception = NULL;
+    void *data, *buffer = NULL, *background = NULL;
+    return h5.H5Pget_type_conv_cb(dxpl, &on_exception, &data) < 0 || on_exception ||
+           h5.H5Pget_buffer(dxpl, &buffer, &background) < element || buffer || background;
+}
+
+static bool steers_filters(hid_t dxpl)
+{
+    struct {
+        H5Z_filter_func_t function;
+        void *data;
+    } on_failure;
+    return h5.H5Pget(dxpl, "filter_cb", &on_failure) < 0 || on_failure.function ||
+           h5.H5Pget_edc_check(dxpl) != H5Z_ENABLE_EDC;
+}
+
+bool transfer_allows_buffering(hid_t dxpl, const struct profile *profile,
+                               const struct conversion *conversion)
+{
+    if (dxpl == *h5.default_dxpl)
+        return true;
+    return !has_transform(dxpl) && !(profile->filtered && steers_filters(dxpl)) &&
+           (conversion->identical ||
+            !steers_conversion(dxpl, max_u64(profile->element, conversion->memory_size)));
+}

@@ -1,0 +1,37 @@
+#include "defer/workspace.h"
+
+#include "core/bitmap.h"
+#include "core/buffer.h"
+
+static struct buffer workspace;
+
+static size_t image_offset(size_t tile_bytes)
+{
+    return (bitmap_bytes(tile_bytes) + 63) / 64 * 64;
+}
+
+size_t workspace_growth(size_t tile_bytes)
+{
+    size_t needed = image_offset(tile_bytes) + tile_bytes;
+    return needed > workspace.capacity ? needed - workspace.capacity : 0;
+}
+
+bool workspace_reserve(size_t tile_bytes)
+{
+    return buffer_reserve(&workspace, image_offset(tile_bytes) + tile_bytes);
+}
+
+void workspace_free(void)
+{
+    buffer_free(&workspace);
+}
+
+uint64_t *workspace_bitmap(void)
+{
+    return (uint64_t *)workspace.bytes;
+}
+
+unsigned char *workspace_image(size_t tile_bytes)
+{
+    return workspace.bytes + image_offset(tile_bytes);
+}

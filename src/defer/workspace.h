@@ -1,0 +1,13 @@
+/* One tile's image and bitmap. It is reserved as data is buffered, so a drain cannot lack it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+size_t workspace_growth(size_t tile_bytes);
+bool workspace_reserve(size_t tile_bytes);
+void workspace_free(void);
+
+uint64_t *workspace_bitmap(void);
+unsigned char *workspace_image(size_t tile_bytes);

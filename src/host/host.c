@@ -1,0 +1,77 @@
+#include "host/host.h"
+
+#include "host/errors.h"
+#include "host/versions.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+struct host h5;
+
+/* Tells libraries apart. Programs do not take its address, which would put a stub in its place. */
+static const char landmark[] = "H5VLintrospect_opt_query";
+
+void *host_library_of(const void *address)
+{
+    Dl_info info;
+    struct link_map *map;
+    if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP))
+        return NULL;
+    void *library = dlopen(*map->l_name ? map->l_name : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    return library && dlsym(library, "H5get_libversion") ? library : NULL;
+}
+
+bool host_is(void *library)
+{
+    return h5.library && dlsym(library, landmark) == dlsym(h5.library, landmark);
+}
+
+void *host_symbol(const char *name)
+{
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+    return symbol ? symbol : dlsym(h5.library, name);
+}
+
+static bool resolve(void *library, const char *name, void *pointer)
+{
+    void *symbol = dlsym(library, name);
+    memcpy(pointer, &symbol, sizeof symbol);
+    return symbol;
+}
+
+const char *host_bind(void *library)
+{
+#define X(name)                                                                                    \
+    if (!resolve(library, #name, &h5.name))                                                        \
+        return #name;
+    HOST_FUNCTIONS(X)
+#undef X
+
+    /* A program that names a variable holds the live copy of it, and the library's is stale. */
+    void *scope =
+        dlsym(RTLD_DEFAULT, landmark) == dlsym(library, landmark) ? RTLD_DEFAULT : library;
+#define X(name, symbol)                                                                            \
+    if (!resolve(scope, #symbol, &h5.name))                                                        \
+        return #symbol;
+    HOST_IDENTIFIERS(X)
+#undef X
+
+    resolve(library, "H5Pget_dxpl_mpio", &h5.H5Pget_dxpl_mpio);
+    resolve(library, "H5Pget_mpi_params", &h5.H5Pget_mpi_params);
+    resolve(library, "H5Pget_fapl_mpio", &h5.H5Pget_fapl_mpio);
+    resolve(library, "H5Eget_auto1", &h5.H5Eget_auto1);
+    resolve(library, "H5Eset_auto1", &h5.H5Eset_auto1);
+
+    /* HDF5 also loads plugins after a failed open, whose errors the program still needs. */
+    hid_t errors = errors_save();
+    unsigned major = 0, minor = 0, release = 0;
+    h5.H5get_libversion(&major, &minor, &release);
+    errors_restore(errors);
+    h5.version = HOST_VERSION(major, minor, release);
+
+    const char *missing = versions_bind(library);
+    if (!missing)
+        h5.library = library;
+    return missing;
+}

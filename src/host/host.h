@@ -1,0 +1,50 @@
+/* The HDF5 library that loaded the plugin. The plugin links none, and calls it as h5.H5Xname(). */
+#pragma once
+
+#include "host/functions.h"
+
+#include <hdf5.h>
+#include <stdbool.h>
+
+/* Constants such as H5F_ACC_RDWR would call the library. */
+#undef H5OPEN
+#undef H5CHECK
+#define H5OPEN
+#define H5CHECK
+
+#define HOST_VERSION(major, minor, release) ((major)*10000U + (minor)*100U + (release))
+
+struct host {
+#define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    HOST_FUNCTIONS(X)
+#undef X
+#define X(name, symbol) const hid_t *name; /* NOLINT(bugprone-macro-parentheses) */
+    HOST_IDENTIFIERS(X)
+#undef X
+
+    /* NULL in a serial library. A communicator is an int or a pointer, depending on the MPI. */
+    herr_t (*H5Pget_dxpl_mpio)(hid_t dxpl, int *collective);
+    herr_t (*H5Pget_mpi_params)(hid_t fapl, void *comm, void *info);
+    herr_t (*H5Pget_fapl_mpio)(hid_t fapl, void *comm, void *info);
+
+    /* NULL where the library was built without deprecated symbols. */
+    herr_t (*H5Eget_auto1)(herr_t (**print)(void *), void **data);
+    herr_t (*H5Eset_auto1)(herr_t (*print)(void *), void *data);
+
+    void *library;
+    unsigned version;
+    bool tested; /* a version whose behaviour we know; any other gets a plain passthrough */
+};
+
+extern struct host h5;
+
+/* The HDF5 that the code at this address is part of or linked to, as a dlopen handle, or NULL. */
+void *host_library_of(const void *address);
+
+bool host_is(void *library);
+
+/* Fills in `h5`. Returns NULL, or the name of a symbol that the library lacks. */
+const char *host_bind(void *library);
+
+/* A symbol as the host itself would resolve it, which for MPI may be the program's own wrapper. */
+void *host_symbol(const char *name);

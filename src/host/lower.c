@@ -1,0 +1,158 @@
+#include "host/lower.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BUILT_IN_PASSTHROUGH = 1
+};
+
+/* A connector stays registered between files, since starting one may be slow. */
+static struct registration {
+    struct registration *next;
+    hid_t id;
+    int value;
+    char name[];
+} * registrations;
+
+void lower_lacks(const char *callback)
+{
+    FAIL(bad_value, "the connector below has no %s callback", callback);
+}
+
+static hid_t connector_id(const struct options *options)
+{
+    struct registration *known = registrations;
+    for (; known; known = known->next)
+        if (known->value == options->under_vol && strcmp(known->name, options->under_name) == 0)
+            return known->id;
+
+    size_t name_size = strlen(options->under_name) + 1;
+    if (!(known = memory_alloc(sizeof *known + name_size)))
+        return FAIL(bad_value, "out of memory");
+    struct quiet quiet = quiet_begin();
+    hid_t id = *options->under_name
+                   ? h5.H5VLregister_connector_by_name(options->under_name, H5P_DEFAULT)
+                   : h5.H5VLregister_connector_by_value(options->under_vol, H5P_DEFAULT);
+    quiet_end(quiet);
+    if (id < 0) {
+        memory_free(known);
+        return *options->under_name
+                   ? FAIL(bad_value, "under_vol=%s is not in HDF5_PLUGIN_PATH", options->under_name)
+                   : FAIL(bad_value, "under_vol=%d is not in HDF5_PLUGIN_PATH", options->under_vol);
+    }
+    *known = (struct registration){registrations, id, options->under_vol};
+    memcpy(known->name, options->under_name, name_size);
+    registrations = known;
+    return id;
+}
+
+static int value_of(hid_t id)
+{
+    H5VL_class_value_t value = H5_VOL_INVALID;
+    h5.H5VLget_value(id, &value);
+    return value;
+}
+
+static herr_t parse_info(const struct options *options, hid_t id, void **info)
+{
+    const char *text = options->under_info;
+    *info = NULL;
+    /* HDF5's passthrough crashes without an info. */
+    if (!*text && value_of(id) == BUILT_IN_PASSTHROUGH)
+        text = "under_vol=0;under_info={}";
+    if (*text && h5.H5VLconnector_str_to_info(text, id, info) < 0)
+        return FAIL(bad_value, "the connector below refused under_info={%s}", text);
+    return 0;
+}
+
+static void free_info(hid_t id, void *info)
+{
+    if (!info)
+        return;
+    hid_t errors = errors_save();
+    h5.H5VLfree_connector_info(id, info);
+    errors_restore(errors);
+}
+
+static bool only_passes_to_native(const struct options *options, hid_t id)
+{
+    static const char key[] = "under_vol=";
+    int value = value_of(id);
+    for (const char *at = options->under_info; value == BUILT_IN_PASSTHROUGH;) {
+        at = strstr(at, key);
+        value = at ? (int)strtol(at += strlen(key), NULL, 10) : H5_VOL_NATIVE;
+    }
+    return value == H5_VOL_NATIVE;
+}
+
+hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower)
+{
+    void *info;
+    hid_t id = connector_id(options);
+    if (id < 0 || parse_info(options, id, &info) < 0)
+        return H5I_INVALID_HID;
+
+    uint64_t flags = 0;
+    hid_t errors = errors_save();
+    h5.H5VLintrospect_get_cap_flags(info, id, &flags);
+    errors_restore(errors);
+    *lower = (struct lower){.id = id,
+                            .native = only_passes_to_native(options, id),
+                            .has_tokens = flags & H5VL_CAP_FLAG_OBJECT_MORE};
+
+    hid_t copy = h5.H5Pcopy(fapl);
+    if (copy >= 0 && h5.H5Pset_vol(copy, id, info) < 0) {
+        h5.H5Pclose(copy);
+        copy = FAIL(bad_value, "cannot select the connector below");
+    }
+    free_info(id, info);
+    return copy;
+}
+
+herr_t lower_meet(struct lower *lower, void *file)
+{
+    if (h5.H5VLintrospect_get_conn_cls(file, lower->id, H5VL_GET_CONN_LVL_CURR, &lower->class) < 0)
+        return -1;
+    if (!lower->class || lower->class->value != value_of(lower->id))
+        return FAIL(bad_value, "the connector below does not give its own class");
+
+    /* Connectors with formats of their own relay native's answers to the queries as theirs. Only
+     * what a class declares for itself can be believed. */
+    lower->native |= (lower->class->cap_flags & H5VL_CAP_FLAG_NATIVE_FILES) != 0;
+    uint64_t flags = 0;
+    struct quiet quiet = quiet_begin();
+    lower->takes_chunks = lower->native &&
+                          BELOW(lower, introspect_cls.opt_query, file, H5VL_SUBCLS_DATASET,
+                                H5VL_NATIVE_DATASET_CHUNK_WRITE, &flags) >= 0 &&
+                          flags & H5VL_OPT_QUERY_SUPPORTED;
+    quiet_end(quiet);
+    return 0;
+}
+
+herr_t lower_capabilities(const struct options *options, uint64_t *flags)
+{
+    void *info;
+    hid_t id = connector_id(options);
+    if (id < 0 || parse_info(options, id, &info) < 0)
+        return -1;
+    herr_t status = h5.H5VLintrospect_get_cap_flags(info, id, flags);
+    free_info(id, info);
+    return status;
+}
+
+void lower_release_all(bool closing)
+{
+    while (registrations) {
+        struct registration *known = registrations;
+        registrations = known->next;
+        if (!closing) {
+            struct quiet quiet = quiet_begin();
+            h5.H5VLclose(known->id);
+            quiet_end(quiet);
+        }
+        memory_free(known);
+    }
+}

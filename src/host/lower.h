@@ -1,0 +1,37 @@
+/* The connector below. */
+#pragma once
+
+#include "core/list.h"
+#include "core/options.h"
+#include "host/errors.h"
+
+struct lower {
+    const H5VL_class_t *class;
+    hid_t id;
+    /* It stores ordinary HDF5 files by passing every call to native, so it can take any selection,
+     * many datasets at once, reads and encoded chunks. Any other gets one block at a time. */
+    bool native;
+    bool takes_chunks;
+    bool has_tokens;
+};
+
+/* Calls a callback of the connector below, as H5VLdataset_get and its kin would. Going through
+ * those would print each error twice. We never ask for a request token: every call completes. */
+#define BELOW_OR(failure, lower, callback, ...)                                                    \
+    ((lower)->class->callback ? (lower)->class->callback(__VA_ARGS__)                              \
+                              : (lower_lacks(#callback), (failure)))
+#define BELOW(lower, callback, ...) BELOW_OR(-1, lower, callback, __VA_ARGS__)
+#define BELOW_OBJECT(lower, callback, ...) BELOW_OR((void *)NULL, lower, callback, __VA_ARGS__)
+
+void lower_lacks(const char *callback);
+
+/* A copy of `fapl` that selects the connector that the options name, or an error. */
+hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower);
+
+/* Completes `lower`, given a file that it has opened. */
+herr_t lower_meet(struct lower *lower, void *file);
+
+herr_t lower_capabilities(const struct options *options, uint64_t *flags);
+
+/* Lets go of every connector. If HDF5 is closing, it has done or will do so itself. */
+void lower_release_all(bool closing);

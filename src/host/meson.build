@@ -1,0 +1,2 @@
+plugin_sources += files(
+  'errors.c', 'host.c', 'lower.c', 'scratch.c', 'versions.c')

@@ -1,0 +1,3 @@
+plugin_sources += files(
+  'collective.c', 'hull.c', 'journal.c', 'library.c', 'overlay.c', 'settle.c', 'shared.c',
+  'vote.c')

@@ -1,0 +1,77 @@
+/* One rank reads or writes alone. Whatever any rank has journaled there goes to the file first. */
+#include "defer/drain.h"
+#include "defer/emit.h"
+#include "defer/workspace.h"
+#include "mpi/journal.h"
+#include "mpi/shared.h"
+
+static bool write_through(struct shared *shared, struct dataset *dataset, int rank,
+                          const struct entry *entry)
+{
+    struct replay replay;
+    replay_init(&replay, dataset->profile, dataset->profile->tile);
+    bool fetched = workspace_reserve(dataset->profile->tile_bytes) &&
+                   journal_replay(shared, rank, entry, NULL, &replay.log);
+    if (fetched) {
+        struct errand errand = errand_begin();
+        emit_exactly(dataset, &replay.log);
+        errand_end(errand);
+    }
+    log_clear(&replay.log);
+    return fetched;
+}
+
+/* The lock keeps a slower rank from writing the same data again, over a later write. */
+static bool settle_rank(struct shared *shared, struct dataset *dataset, int rank,
+                        struct entry *entry)
+{
+    bool settled;
+    if (!journal_lock(shared, rank, dataset->journal_slot, &settled))
+        return false;
+    settled = settled || write_through(shared, dataset, rank, entry);
+    entry->settled = settled;
+    return journal_unlock(shared, rank, dataset->journal_slot, settled) && settled;
+}
+
+static bool settle(struct shared *shared, unsigned slot, const struct hull *wanted)
+{
+    struct dataset *dataset = shared->slot[slot].dataset;
+    if (dataset->profile->filtered || !hulls_meet(&shared->slot[slot].hull, wanted))
+        return true;
+    struct entry *entries = journal_entries(shared, slot);
+    bool going = entries;
+    /* Starting with its own, each rank does a share when all of them read. */
+    for (int i = 0; going && i < shared->ranks; i++) {
+        int rank = (shared->rank + i) % shared->ranks;
+        if (!entries[rank].settled && hulls_meet(&entries[rank].hull, wanted))
+            going = settle_rank(shared, dataset, rank, &entries[rank]);
+    }
+    if (!going)
+        FAIL(write_error, "cannot fetch what other ranks have buffered for '%s'",
+             shared->file->name);
+    return going;
+}
+
+bool shared_settle_file(struct file *file)
+{
+    struct hull everywhere = hull_of(NULL);
+    for (unsigned slot = 1; slot <= file->shared->slots; slot++)
+        if (!settle(file->shared, slot, &everywhere))
+            return false;
+    return true;
+}
+
+bool shared_settle(struct handle *handle, hid_t file_space)
+{
+    struct dataset *dataset = dataset_of(handle);
+    if (!dataset)
+        return !handle->origin->file->shared || shared_settle_file(handle->origin->file);
+    if (!dataset->journal_slot)
+        return true;
+    struct selection selection;
+    bool located = locate(dataset->profile, file_space, &selection);
+    if (!located && selects_nothing(file_space))
+        return true;
+    struct hull wanted = hull_of(located ? &selection : NULL);
+    return settle(dataset->file->shared, dataset->journal_slot, &wanted);
+}

@@ -1,0 +1,239 @@
+#include "vol/barrier.h"
+
+#include "defer/drain.h"
+#include "defer/forward.h"
+#include "defer/path.h"
+#include "mpi/shared.h"
+
+enum scope {
+    UNLISTED,
+    NOTHING,
+    THE_DATASET, /* if the handle is one */
+    THE_FILE,
+    CLOSED_DATASETS, /* that we still hold open, in any file, since a name can lead anywhere */
+    EVERYTHING
+};
+
+enum {
+    COLLECTIVE = 1, /* every rank of a shared file makes this call */
+    REPORTS = 2,    /* it fails if buffered data has been lost */
+    RAW_DATA = 4,   /* it reaches stored bytes directly */
+    RENAMES = 8
+};
+
+struct rule {
+    enum scope scope;
+    enum drain_reason reason;
+    unsigned traits;
+};
+
+enum {
+    OPERATIONS = 32
+};
+
+/* clang-format off */
+#define SAFE {NOTHING, DRAIN_QUERY, 0}
+#define QUERY(scope, traits) {scope, DRAIN_QUERY, traits}
+#define FLUSH(scope, traits) {scope, DRAIN_FLUSH, (traits) | REPORTS}
+
+static const struct rule unknown = QUERY(EVERYTHING, RAW_DATA | RENAMES);
+
+/* Reads, writes and closes are not here: they drain by selection or by handle. */
+static const struct rule rules[CALLBACKS][OPERATIONS] = {
+    [ATTRIBUTE_ANY] = {SAFE},
+    [ATTRIBUTE_OPTIONAL] = {SAFE /* H5Aiterate1 */},
+    [DATASET_GET] = {
+        [H5VL_DATASET_GET_DAPL] = SAFE,
+        [H5VL_DATASET_GET_DCPL] = SAFE,
+        [H5VL_DATASET_GET_SPACE] = SAFE, /* answered from the buffered extent */
+        [H5VL_DATASET_GET_SPACE_STATUS] = QUERY(THE_DATASET, 0),
+        [H5VL_DATASET_GET_STORAGE_SIZE] = QUERY(THE_DATASET, 0),
+        [H5VL_DATASET_GET_TYPE] = SAFE,
+    },
+    [DATASET_SPECIFIC] = {
+        [H5VL_DATASET_SET_EXTENT] = {THE_DATASET, DRAIN_SHRINK, COLLECTIVE}, /* unless it grows */
+        [H5VL_DATASET_FLUSH] = FLUSH(THE_DATASET, 0),
+        [H5VL_DATASET_REFRESH] = QUERY(THE_DATASET, 0),
+    },
+    [DATASET_OPTIONAL] = {
+        [H5VL_NATIVE_DATASET_FORMAT_CONVERT] = QUERY(THE_DATASET, COLLECTIVE),
+        [H5VL_NATIVE_DATASET_GET_CHUNK_INDEX_TYPE] = SAFE,
+        [H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_DATASET_GET_NUM_CHUNKS] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_IDX] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_COORD] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_DATASET_CHUNK_READ] = QUERY(THE_DATASET, RAW_DATA),
+        [H5VL_NATIVE_DATASET_CHUNK_WRITE] = {THE_DATASET, DRAIN_ORDER, RAW_DATA},
+        [H5VL_NATIVE_DATASET_GET_VLEN_BUF_SIZE] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_DATASET_GET_OFFSET] = QUERY(THE_DATASET, RAW_DATA),
+        [H5VL_NATIVE_DATASET_CHUNK_ITER] = QUERY(THE_DATASET, 0),
+    },
+    [DATATYPE_ANY] = {SAFE},
+    [FILE_GET] = {SAFE},
+    [FILE_SPECIFIC] = {
+        [H5VL_FILE_FLUSH] = FLUSH(THE_FILE, COLLECTIVE),
+        [H5VL_FILE_REOPEN] = SAFE,
+        [H5VL_FILE_IS_EQUAL] = SAFE,
+    },
+    [FILE_OPTIONAL] = {
+        [H5VL_NATIVE_FILE_CLEAR_ELINK_CACHE] = SAFE,
+        [H5VL_NATIVE_FILE_GET_FILE_IMAGE] = QUERY(THE_FILE, RAW_DATA | REPORTS),
+        [H5VL_NATIVE_FILE_GET_FREE_SECTIONS] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_GET_FREE_SPACE] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_GET_INFO] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_GET_MDC_CONF] = SAFE,
+        [H5VL_NATIVE_FILE_GET_MDC_HR] = SAFE,
+        [H5VL_NATIVE_FILE_GET_MDC_SIZE] = SAFE,
+        [H5VL_NATIVE_FILE_GET_SIZE] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_GET_VFD_HANDLE] = QUERY(THE_FILE, RAW_DATA),
+        [H5VL_NATIVE_FILE_RESET_MDC_HIT_RATE] = SAFE,
+        [H5VL_NATIVE_FILE_SET_MDC_CONFIG] = SAFE,
+        [H5VL_NATIVE_FILE_GET_METADATA_READ_RETRY_INFO] = SAFE,
+        [H5VL_NATIVE_FILE_START_SWMR_WRITE] = FLUSH(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_START_MDC_LOGGING] = SAFE,
+        [H5VL_NATIVE_FILE_STOP_MDC_LOGGING] = SAFE,
+        [H5VL_NATIVE_FILE_GET_MDC_LOGGING_STATUS] = SAFE,
+        [H5VL_NATIVE_FILE_FORMAT_CONVERT] = QUERY(THE_FILE, COLLECTIVE),
+        [H5VL_NATIVE_FILE_RESET_PAGE_BUFFERING_STATS] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_GET_PAGE_BUFFERING_STATS] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_GET_MDC_IMAGE_INFO] = SAFE,
+        [H5VL_NATIVE_FILE_GET_EOA] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_INCR_FILESIZE] = QUERY(THE_FILE, COLLECTIVE),
+        [H5VL_NATIVE_FILE_SET_LIBVER_BOUNDS] = QUERY(THE_FILE, 0),
+        [H5VL_NATIVE_FILE_GET_MIN_DSET_OHDR_FLAG] = SAFE,
+        [H5VL_NATIVE_FILE_SET_MIN_DSET_OHDR_FLAG] = SAFE,
+        [NATIVE_GET_MPI_ATOMICITY] = SAFE,
+        [NATIVE_SET_MPI_ATOMICITY] = QUERY(THE_FILE, COLLECTIVE),
+        [H5VL_NATIVE_FILE_POST_OPEN] = SAFE,
+    },
+    [GROUP_GET] = {SAFE},
+    [GROUP_SPECIFIC] = {
+        [H5VL_GROUP_MOUNT] = QUERY(EVERYTHING, RENAMES),
+        [H5VL_GROUP_UNMOUNT] = QUERY(EVERYTHING, RENAMES),
+        [H5VL_GROUP_FLUSH] = SAFE, /* it flushes the group's own metadata */
+        [H5VL_GROUP_REFRESH] = SAFE,
+    },
+    [GROUP_OPTIONAL] = {SAFE /* H5Giterate */, SAFE /* H5Gget_objinfo */},
+    [LINK_CREATE] = {SAFE},
+    [LINK_MOVE] = {QUERY(CLOSED_DATASETS, RENAMES)},
+    [LINK_GET] = {SAFE},
+    [LINK_SPECIFIC] = {
+        [H5VL_LINK_DELETE] = QUERY(CLOSED_DATASETS, COLLECTIVE | RENAMES),
+        [H5VL_LINK_EXISTS] = SAFE,
+        [H5VL_LINK_ITER] = SAFE,
+    },
+    [OBJECT_OPEN] = {SAFE},
+    [OBJECT_COPY] = {QUERY(EVERYTHING, COLLECTIVE | REPORTS)},
+    [OBJECT_GET] = {SAFE},
+    [OBJECT_SPECIFIC] = {
+        [H5VL_OBJECT_CHANGE_REF_COUNT] = QUERY(CLOSED_DATASETS, COLLECTIVE | RENAMES),
+        [H5VL_OBJECT_EXISTS] = SAFE,
+        [H5VL_OBJECT_LOOKUP] = SAFE,
+        [H5VL_OBJECT_VISIT] = SAFE,
+        [H5VL_OBJECT_FLUSH] = FLUSH(THE_DATASET, 0),
+        [H5VL_OBJECT_REFRESH] = QUERY(THE_DATASET, 0),
+    },
+    [OBJECT_OPTIONAL] = {
+        [H5VL_NATIVE_OBJECT_GET_COMMENT] = SAFE,
+        [H5VL_NATIVE_OBJECT_SET_COMMENT] = SAFE,
+        [H5VL_NATIVE_OBJECT_DISABLE_MDC_FLUSHES] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_OBJECT_ENABLE_MDC_FLUSHES] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_OBJECT_ARE_MDC_FLUSHES_DISABLED] = SAFE,
+        [H5VL_NATIVE_OBJECT_GET_NATIVE_INFO] = QUERY(EVERYTHING, 0),
+    },
+};
+/* clang-format on */
+
+static const struct rule *rule_for(enum callback callback, int operation)
+{
+    bool listed =
+        operation >= 0 && operation < OPERATIONS && rules[callback][operation].scope != UNLISTED;
+    return listed ? &rules[callback][operation] : &unknown;
+}
+
+static struct file *file_of(const struct handle *handle)
+{
+    return handle->dataset ? handle->dataset->file : handle->origin->file;
+}
+
+static void drain_locally(struct file *file, enum drain_reason reason)
+{
+    if (file->mounted)
+        drain_everything(reason);
+    else
+        drain_file(file, reason);
+}
+
+void barrier_file(struct file *file, enum drain_reason reason)
+{
+    if (file->shared)
+        shared_sync(file, reason);
+    drain_locally(file, reason);
+}
+
+static void drain_dataset_for(struct handle *handle, const struct rule *rule)
+{
+    bool changes = rule->traits & RAW_DATA || rule->reason == DRAIN_SHRINK;
+    if (changes || anything_pending())
+        forward_drain_for_alias(handle, changes && !handle->dataset, rule->reason);
+    if (!handle->dataset)
+        return;
+    drain_dataset(handle->dataset, rule->reason);
+    if (rule->traits & RAW_DATA)
+        profile_distrust(handle->dataset);
+}
+
+/* With every rank present the journal is drained. One rank alone can only write it through. */
+static bool meet_other_ranks(struct handle *handle, const struct rule *rule)
+{
+    struct file *file = file_of(handle);
+    if (!(rule->traits & COLLECTIVE))
+        return !(rule->traits & RAW_DATA) ||
+               (rule->scope == THE_DATASET ? shared_settle(handle, H5S_ALL)
+                                           : shared_settle_file(file));
+    if (rule->traits & REPORTS)
+        shared_sync(file, rule->reason);
+    else
+        shared_drain(file, rule->reason);
+    return true;
+}
+
+const struct rule *barrier_before(struct handle *handle, enum callback callback, int operation)
+{
+    const struct rule *rule = rule_for(callback, operation);
+    if (!handle->origin->file || drain_running())
+        return rule;
+    drain_overdue();
+    if (rule->scope == NOTHING || (rule->scope == THE_DATASET && handle->type != H5I_DATASET))
+        return rule;
+
+    if (handle->type == H5I_DATASET)
+        dataset_of(handle);
+    if (file_of(handle)->shared && !meet_other_ranks(handle, rule))
+        return NULL;
+    if (rule->scope == THE_DATASET)
+        drain_dataset_for(handle, rule);
+    else if (rule->scope == CLOSED_DATASETS)
+        drain_held(rule->reason);
+    else if (rule->scope == THE_FILE && (handle->type == H5I_FILE || handle->dataset))
+        drain_locally(file_of(handle), rule->reason);
+    else /* a group may lie in another file, behind a link */
+        drain_everything(rule->reason);
+
+    if (rule->traits & RENAMES)
+        paths_forget();
+    if (rule == &unknown)
+        profiles_distrust();
+    return rule;
+}
+
+herr_t barrier_after(const struct rule *rule, const struct handle *handle, herr_t status)
+{
+    if (!(rule->traits & REPORTS))
+        return status;
+    const struct file *file = file_of(handle);
+    if (!file || !file->failed)
+        return status;
+    h5.H5Eclear2(H5E_DEFAULT);
+    return file_raise(file);
+}

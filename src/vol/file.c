@@ -1,0 +1,272 @@
+#include "core/memory.h"
+#include "defer/drain.h"
+#include "defer/room.h"
+#include "mpi/shared.h"
+#include "vol/barrier.h"
+#include "vol/callbacks.h"
+#include "vol/info.h"
+#include "vol/process.h"
+
+#include <string.h>
+
+/* If this connector is in the stack twice, an open comes back to it, and the lower one merges. */
+static const char *being_opened;
+static bool came_back;
+
+static struct handle *new_file_handle(const struct lower *lower, struct file *file)
+{
+    struct origin *origin = memory_zalloc(sizeof *origin);
+    if (!origin) {
+        FAIL(bad_value, "out of memory");
+        file_release(file);
+        return NULL;
+    }
+    *origin = (struct origin){*lower, file, .references = 1};
+    struct handle *handle = handle_new(origin, H5I_FILE);
+    origin_release(origin);
+    return handle;
+}
+
+static void count_as_open(struct handle *handle)
+{
+    handle->opened_file = handle->origin->open = true;
+    if (handle->origin->file)
+        handle->origin->file->handles++;
+}
+
+static void learn_file(struct handle *handle, unsigned flags)
+{
+    struct origin *origin = handle->origin;
+    unsigned long number = 0;
+    H5VL_file_get_args_t args = {H5VL_FILE_GET_FILENO, .args.get_fileno = {&number}};
+    struct quiet quiet = quiet_begin();
+    if (origin->lower.has_tokens)
+        BELOW(&origin->lower, file_cls.get, handle->below, &args, *h5.default_dxpl, NULL);
+    quiet_end(quiet);
+    origin->lower.has_tokens = number != 0;
+
+    struct file *file = origin->file = file_register(origin->file, number);
+    file->writable |= (flags & H5F_ACC_RDWR) != 0;
+    file->swmr |= (flags & H5F_ACC_SWMR_WRITE) != 0;
+}
+
+/* The options in `fapl`, which stay valid as long as it does. */
+static const struct options *options_in(hid_t fapl, bool *bare)
+{
+    void *info = NULL;
+    hid_t errors = errors_save();
+    h5.H5Pget_vol_info(fapl, &info);
+    errors_restore(errors);
+    *bare = !info;
+    if (info)
+        info_callbacks.free(info);
+    return info_options(info);
+}
+
+static void close_keeping_errors(hid_t fapl)
+{
+    hid_t errors = errors_save();
+    h5.H5Pclose(fapl);
+    errors_restore(errors);
+}
+
+/* A negative `fcpl` opens the file. */
+static void *create_or_open(const char *name, unsigned flags, hid_t fcpl, hid_t fapl, hid_t dxpl)
+{
+    bool bare;
+    struct lower lower;
+    process_watch();
+    const struct options *options = options_in(fapl, &bare);
+    hid_t fapl_below = options ? lower_fapl(options, fapl, &lower) : H5I_INVALID_HID;
+    if (fapl_below < 0)
+        return NULL;
+
+    struct company company = shared_company(fapl);
+    struct file *file = file_new(name, options, company.many_ranks);
+    struct handle *handle = file ? new_file_handle(&lower, file) : NULL;
+    if (!file)
+        FAIL(bad_value, "out of memory");
+    const char *outer = being_opened;
+    being_opened = name;
+    came_back = false;
+    if (handle) {
+        file->mpi_driver = company.mpi_driver;
+        struct printer printer = errors_mute();
+        handle = handle_adopt(
+            handle, fcpl < 0 ? h5.H5VLfile_open(name, flags, fapl_below, dxpl, NULL)
+                             : h5.H5VLfile_create(name, flags, fcpl, fapl_below, dxpl, NULL));
+        errors_unmute(printer);
+    }
+    bool stacked = came_back;
+    came_back = outer && strcmp(outer, name) == 0;
+    being_opened = outer;
+    close_keeping_errors(fapl_below);
+    if (handle && lower_meet(&handle->origin->lower, handle->below) < 0) {
+        hid_t errors = errors_save();
+        h5.H5VLfile_close(handle->below, lower.id, dxpl, NULL);
+        errors_restore(errors);
+        handle = handle_adopt(handle, NULL);
+    }
+
+    if (handle && (!h5.tested || stacked)) {
+        file_release(file);
+        handle->origin->file = NULL;
+    } else if (handle) {
+        learn_file(handle, flags);
+    }
+    if (handle)
+        count_as_open(handle);
+    shared_open(handle, &company);
+    return handle;
+}
+
+static void *file_create(const char *name, unsigned flags, hid_t fcpl, hid_t fapl, hid_t dxpl,
+                         void **request)
+{
+    return create_or_open(name, flags, fcpl, fapl, dxpl);
+}
+
+static void *file_open(const char *name, unsigned flags, hid_t fapl, hid_t dxpl, void **request)
+{
+    return create_or_open(name, flags, H5I_INVALID_HID, fapl, dxpl);
+}
+
+static herr_t file_get(void *object, H5VL_file_get_args_t *args, hid_t dxpl, void **request)
+{
+    struct handle *handle = object;
+    return GUARDED(handle, FILE_GET, 0, file_cls.get, handle->below, args, dxpl, NULL);
+}
+
+/* H5Fis_accessible and H5Fdelete name a file that is not open. */
+static herr_t by_name(H5VL_file_specific_args_t *args, hid_t dxpl)
+{
+    H5VL_file_specific_args_t below = *args;
+    bool asking = args->op_type == H5VL_FILE_IS_ACCESSIBLE, bare;
+    hid_t *fapl = asking ? &below.args.is_accessible.fapl_id : &below.args.del.fapl_id;
+    const struct options *options = options_in(*fapl, &bare);
+
+    /* When native fails to open a file, HDF5 offers it to every plugin in the path. */
+    if (asking && bare && h5.H5Eget_num(H5E_DEFAULT) > 0) {
+        *args->args.is_accessible.accessible = false;
+        return 0;
+    }
+    struct lower lower;
+    if (!options || (*fapl = lower_fapl(options, *fapl, &lower)) < 0)
+        return -1;
+    struct printer printer = errors_mute();
+    herr_t status = h5.H5VLfile_specific(NULL, lower.id, &below, dxpl, NULL);
+    errors_unmute(printer);
+    close_keeping_errors(*fapl);
+    return status;
+}
+
+static herr_t reopen(struct handle *handle, H5VL_file_specific_args_t *args, hid_t dxpl)
+{
+    struct file *file = handle->origin->file;
+    if (file)
+        file->references++;
+    struct handle *again = new_file_handle(lower_of(handle), file);
+    if (!again)
+        return -1;
+    herr_t status = GUARDED(handle, FILE_SPECIFIC, args->op_type, file_cls.specific, handle->below,
+                            args, dxpl, NULL);
+    if (!(*args->args.reopen.file =
+              handle_adopt(again, status < 0 ? NULL : *args->args.reopen.file)))
+        return -1;
+    count_as_open(again);
+    return 0;
+}
+
+static herr_t file_specific(void *object, H5VL_file_specific_args_t *args, hid_t dxpl,
+                            void **request)
+{
+    struct handle *handle = object;
+    if (args->op_type == H5VL_FILE_IS_ACCESSIBLE || args->op_type == H5VL_FILE_DELETE)
+        return by_name(args, dxpl);
+    if (args->op_type == H5VL_FILE_REOPEN)
+        return reopen(handle, args, dxpl);
+    return GUARDED(handle, FILE_SPECIFIC, args->op_type, file_cls.specific, handle->below, args,
+                   dxpl, NULL);
+}
+
+static herr_t file_optional(void *object, H5VL_optional_args_t *args, hid_t dxpl, void **request)
+{
+    struct handle *handle = object;
+    struct file *file = handle->origin->file;
+    herr_t status = GUARDED(handle, FILE_OPTIONAL, args->op_type, file_cls.optional, handle->below,
+                            args, dxpl, NULL);
+    if (status < 0 || !file)
+        return status;
+    file->swmr |= args->op_type == H5VL_NATIVE_FILE_START_SWMR_WRITE;
+    file->exposed |= args->op_type == H5VL_NATIVE_FILE_GET_VFD_HANDLE;
+    if (args->op_type == NATIVE_SET_MPI_ATOMICITY)
+        file->atomic = *(const bool *)args->args;
+    return status;
+}
+
+static herr_t flush_below(const struct handle *handle, hid_t dxpl)
+{
+    H5VL_file_specific_args_t args = {H5VL_FILE_FLUSH, .args.flush = {H5I_FILE, H5F_SCOPE_LOCAL}};
+    return BELOW(lower_of(handle), file_cls.specific, handle->below, &args, dxpl, NULL);
+}
+
+/* Datasets that are still open would keep what we gave them cached past the last call that can
+ * report a failure. */
+static void flush_open_datasets(const struct handle *handle, hid_t dxpl)
+{
+    struct file *file = handle->origin->file;
+    if (file->many_ranks)
+        return;
+    LIST_EACH (link, &file->datasets) {
+        struct dataset *dataset = OWNER(link, struct dataset, in_file);
+        if (dataset->written) {
+            if (flush_below(handle, dxpl) < 0)
+                dataset_fail(dataset);
+            return;
+        }
+    }
+}
+
+/* Failing leaves the identifier valid, so the file below stays open for the next try. */
+static herr_t finish_writing(struct handle *handle, hid_t dxpl)
+{
+    struct file *file = handle->origin->file;
+    hid_t errors = errors_save();
+    barrier_file(file, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
+    flush_open_datasets(handle, dxpl);
+    bool failing = file_has_news(file) && !library_closing;
+    if (failing) {
+        flush_below(handle, dxpl);
+        file->close_failed = true;
+    } else {
+        file_print_failure(file);
+        if (--file->handles == 0 && file->shared)
+            shared_close(file);
+        room_release();
+    }
+    errors_restore(errors);
+    return failing ? file_raise(file) : 0;
+}
+
+static herr_t file_close(void *object, hid_t dxpl, void **request)
+{
+    struct handle *handle = object;
+    if (handle->opened_file) {
+        if (handle->origin->file && finish_writing(handle, dxpl) < 0)
+            return -1;
+        handle->opened_file = handle->origin->open = false;
+    }
+    herr_t status = BELOW(lower_of(handle), file_cls.close, handle->below, dxpl, NULL);
+    if (status >= 0)
+        handle_free(handle);
+    return status;
+}
+
+const H5VL_file_class_t file_callbacks = {
+    .create = file_create,
+    .open = file_open,
+    .get = file_get,
+    .specific = file_specific,
+    .optional = file_optional,
+    .close = file_close,
+};

@@ -1,0 +1,72 @@
+#include "vol/barrier.h"
+#include "vol/callbacks.h"
+
+/* Where a call has two locations, H5L_SAME_LOC makes one of them NULL. */
+static void *below_or_null(const struct handle *handle)
+{
+    return handle ? handle->below : NULL;
+}
+
+static herr_t link_create(H5VL_link_create_args_t *args, void *object,
+                          const H5VL_loc_params_t *where, hid_t lcpl, hid_t lapl, hid_t dxpl,
+                          void **request)
+{
+    struct handle *handle = object;
+    H5VL_link_create_args_t below = *args;
+    if (args->op_type == H5VL_LINK_CREATE_HARD) {
+        below.args.hard.curr_obj = below_or_null(args->args.hard.curr_obj);
+        handle = object ? object : args->args.hard.curr_obj;
+    }
+    return GUARDED(handle, LINK_CREATE, 0, link_cls.create, &below, below_or_null(object), where,
+                   lcpl, lapl, dxpl, NULL);
+}
+
+static herr_t link_copy(void *source, const H5VL_loc_params_t *from, void *target,
+                        const H5VL_loc_params_t *to, hid_t lcpl, hid_t lapl, hid_t dxpl,
+                        void **request)
+{
+    struct handle *handle = source ? source : target;
+    return GUARDED(handle, LINK_CREATE, 0, link_cls.copy, below_or_null(source), from,
+                   below_or_null(target), to, lcpl, lapl, dxpl, NULL);
+}
+
+static herr_t link_move(void *source, const H5VL_loc_params_t *from, void *target,
+                        const H5VL_loc_params_t *to, hid_t lcpl, hid_t lapl, hid_t dxpl,
+                        void **request)
+{
+    struct handle *handle = source ? source : target;
+    return GUARDED(handle, LINK_MOVE, 0, link_cls.move, below_or_null(source), from,
+                   below_or_null(target), to, lcpl, lapl, dxpl, NULL);
+}
+
+static herr_t link_get(void *object, const H5VL_loc_params_t *where, H5VL_link_get_args_t *args,
+                       hid_t dxpl, void **request)
+{
+    struct handle *handle = object;
+    return GUARDED(handle, LINK_GET, 0, link_cls.get, handle->below, where, args, dxpl, NULL);
+}
+
+static herr_t link_specific(void *object, const H5VL_loc_params_t *where,
+                            H5VL_link_specific_args_t *args, hid_t dxpl, void **request)
+{
+    struct handle *handle = object;
+    return GUARDED(handle, LINK_SPECIFIC, args->op_type, link_cls.specific, handle->below, where,
+                   args, dxpl, NULL);
+}
+
+static herr_t link_optional(void *object, const H5VL_loc_params_t *where,
+                            H5VL_optional_args_t *args, hid_t dxpl, void **request)
+{
+    struct handle *handle = object;
+    return GUARDED(handle, UNKNOWN_OPTIONAL, args->op_type, link_cls.optional, handle->below, where,
+                   args, dxpl, NULL);
+}
+
+const H5VL_link_class_t link_callbacks = {
+    .create = link_create,
+    .copy = link_copy,
+    .move = link_move,
+    .get = link_get,
+    .specific = link_specific,
+    .optional = link_optional,
+};
