@@ -1,6 +1,6 @@
 project('vol-coalesce', 'c', version: '0.1.0', meson_version: '>=1.0',
   default_options: ['c_std=c11', 'buildtype=release', 'debug=true', 'warning_level=2',
-                    'b_ndebug=if-release', 'libdir=lib'])
+                    'b_ndebug=if-release', 'libdir=lib', 'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DCOALESCE_VERSION="@0@"'.format(meson.project_version()),

@@ -1,7 +1,6 @@
-# A parallel HDF5's header includes mpi.h.
-if hdf5_parallel and not mpi.found()
-  frames_example = disabler()
-  api_example = disabler()
-  subdir_done()
+# A parallel HDF5's header includes mpi.h, which a build of the plugin alone can do without.
+if not hdf5_parallel or mpi.found()
+  executable('frames', 'frames.c', dependencies: [hdf5, mpi])
+  executable('api', 'api.c', dependencies: [hdf5, mpi], include_directories: src_include,
+    link_with: plugin)
 endif
-frames_example = executable('frames', 'frames.c', dependencies: [hdf5, mpi])

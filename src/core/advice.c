@@ -13,7 +13,7 @@ enum {
     END_OF_REASONS = FIELD(peak_memory),
     SPLIT_CHUNK_ROW = FIELD(chunk_row_bytes),
     NOTHING = 0,
-    MERGED_WELL = 4, /* writes in for each write out */
+    MERGED_WELL = 4, /* writes in for each batch */
     FINDINGS_SHOWN = 4,
     NAME_COLUMNS = 32
 };
@@ -48,16 +48,24 @@ static const char *const advice[COUNTER_FIELDS] = {
 };
 
 struct finding {
-    uint64_t writes_out, datasets;
+    uint64_t batches, datasets;
     const struct report_row *worst;
 };
 
-static unsigned main_obstacle(const struct counters *counters)
+/* A file's datasets are often written side by side, and then need their rows of chunks at once. */
+static uint64_t chunk_rows(const struct report_row *file)
 {
-    if (counters->chunk_row_bytes > 0)
+    uint64_t bytes = 0;
+    for (const struct report_row *row = file->first_child; row; row = row->next_sibling)
+        bytes += row->counters.chunk_row_bytes;
+    return bytes;
+}
+
+static unsigned main_obstacle(const struct counters *counters, bool rows_fit)
+{
+    if (counters->chunk_row_bytes > 0 && !rows_fit)
         return SPLIT_CHUNK_ROW;
-    uint64_t in = counters->count[COUNT_WRITES_IN], out = counters->count[COUNT_WRITES_OUT];
-    if (in == 0 || in / MERGED_WELL >= out)
+    if (counters->count[COUNT_WRITES_IN] / MERGED_WELL >= counters_batches(counters))
         return NOTHING;
     /* A tie goes to the later reason: forwarding explains more than the drain at the end. */
     unsigned reason = NOTHING;
@@ -72,9 +80,9 @@ static unsigned main_obstacle(const struct counters *counters)
 }
 
 /* A power of two with room for the row of chunks and its bookkeeping. */
-static uint64_t better_budget(const struct report *report)
+static uint64_t better_budget(const struct report *report, const struct report_row *file)
 {
-    uint64_t row = report->totals.counters.chunk_row_bytes, budget = 1 << 20;
+    uint64_t row = chunk_rows(file), budget = 1 << 20;
     while ((budget / 2 < report->budget || budget / 2 < row) && budget < 1ULL << 60)
         budget *= 2;
     return budget;
@@ -89,16 +97,17 @@ static void write_finding(const struct report *report, unsigned reason,
         fprintf(out, " and %s more", text_count(finding->datasets - 1).text);
     fprintf(out, ":\n    %s", advice[reason] ? advice[reason] : counter_fields[reason].meaning);
     if (reason == SPLIT_CHUNK_ROW || reason == DRAIN(BUDGET) || reason == FORWARD(MEMORY))
-        fprintf(out, ": try budget=%s", text_exact(better_budget(report), size_units).text);
+        fprintf(out, ": try budget=%s",
+                text_exact(better_budget(report, finding->worst->parent), size_units).text);
     fputc('\n', out);
 }
 
 static void add_finding(struct finding *finding, const struct report_row *dataset)
 {
-    uint64_t writes = dataset->counters.count[COUNT_WRITES_OUT];
-    finding->writes_out += writes;
+    uint64_t batches = counters_batches(&dataset->counters);
+    finding->batches += batches;
     finding->datasets++;
-    if (!finding->worst || writes > finding->worst->counters.count[COUNT_WRITES_OUT])
+    if (!finding->worst || batches > counters_batches(&finding->worst->counters))
         finding->worst = dataset;
 }
 
@@ -106,15 +115,17 @@ void report_write_advice(const struct report *report, FILE *out)
 {
     struct finding findings[COUNTER_FIELDS] = {{0}};
     for (const struct report_row *file = report->totals.first_child; file;
-         file = file->next_sibling)
+         file = file->next_sibling) {
+        bool rows_fit = chunk_rows(file) <= report->budget / 2;
         for (const struct report_row *row = file->first_child; row; row = row->next_sibling)
-            add_finding(&findings[main_obstacle(&row->counters)], row);
+            add_finding(&findings[main_obstacle(&row->counters, rows_fit)], row);
+    }
 
     for (int shown = 0; shown < FINDINGS_SHOWN; shown++) {
         unsigned next = NOTHING;
         for (unsigned reason = FIRST_REASON; reason < COUNTER_FIELDS; reason++)
             if (findings[reason].worst &&
-                (next == NOTHING || findings[reason].writes_out > findings[next].writes_out))
+                (next == NOTHING || findings[reason].batches > findings[next].batches))
                 next = reason;
         if (next == NOTHING)
             break;
@@ -125,7 +136,8 @@ void report_write_advice(const struct report *report, FILE *out)
     }
 
     const uint64_t *count = report->totals.counters.count;
-    bool unmerged = count[COUNT_WRITES_OUT] >= count[COUNT_WRITES_IN] - count[COUNT_WRITES_IN] / 10;
+    bool unmerged = counters_batches(&report->totals.counters) >=
+                    count[COUNT_WRITES_IN] - count[COUNT_WRITES_IN] / 10;
     if (unmerged && count[COUNT_CHUNKS_COMPRESSED] == 0)
         fputs("Few writes were merged: the connector cannot help this run as it stands.\n", out);
 }

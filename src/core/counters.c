@@ -47,6 +47,16 @@ void counters_merge(struct counters *into, const struct counters *from)
             counters_set(into, field, counters_get(from, field));
 }
 
+uint64_t counters_batches(const struct counters *counters)
+{
+    uint64_t batches = 0;
+    for (int reason = 0; reason < DRAIN_REASONS; reason++)
+        batches += counters->drains[reason];
+    for (int reason = 0; reason < FORWARD_REASONS; reason++)
+        batches += counters->forwards[reason];
+    return batches;
+}
+
 static bool is_named(const struct counter_field *field, const char *name)
 {
     const char *group = strcmp(field->group, "seconds") == 0 ? "nanoseconds" : field->group;

@@ -98,5 +98,9 @@ extern const struct counter_field counter_fields[COUNTER_FIELDS];
 uint64_t counters_get(const struct counters *counters, unsigned field);
 void counters_set(struct counters *counters, unsigned field, uint64_t value);
 
+/* How often data went down: each drain, and each write that was forwarded. A batch takes one write
+ * for each chunk or slab, so this measures merging and writes_out does not. */
+uint64_t counters_batches(const struct counters *counters);
+
 /* Takes names such as "writes_in", "drains.flush" and "nanoseconds.merge". */
 bool counters_lookup(const struct counters *counters, const char *name, uint64_t *value);

@@ -5,7 +5,7 @@
 enum {
     FILES_SHOWN = 4,
     DATASETS_SHOWN = 5,
-    NAME_COLUMNS = 32
+    NAME_COLUMNS = 30
 };
 
 static uint64_t total_time(const struct counters *counters)
@@ -22,8 +22,9 @@ static void write_line(FILE *out, int indent, const char *name, const struct cou
     int width = NAME_COLUMNS - indent;
     for (const char *byte = label.text; *byte; byte++)
         width += (*byte & 0xc0) == 0x80;
-    fprintf(out, "%*s%-*s %10s %10s %8s %8s %8s\n", indent, "", width, label.text,
+    fprintf(out, "%*s%-*s %10s %8s %10s %8s %8s %8s\n", indent, "", width, label.text,
             text_count(counters->count[COUNT_WRITES_IN]).text,
+            text_count(counters_batches(counters)).text,
             text_count(counters->count[COUNT_WRITES_OUT]).text,
             text_size(counters->count[COUNT_BYTES_IN]).text,
             text_seconds(total_time(counters)).text, text_size(counters->peak_memory).text);
@@ -68,8 +69,8 @@ static void write_rest(FILE *out, int indent, const struct ranking *ranking, con
 
 static void write_table(const struct report *report, FILE *out)
 {
-    fprintf(out, "  %-*s %10s %10s %8s %8s %8s\n", NAME_COLUMNS - 2, "file and dataset",
-            "writes in", "writes out", "bytes", "time", "memory");
+    fprintf(out, "  %-*s %10s %8s %10s %8s %8s %8s\n", NAME_COLUMNS - 2, "file and dataset",
+            "writes in", "batches", "writes out", "bytes", "time", "memory");
     struct ranking files = rank_children(&report->totals, FILES_SHOWN);
     for (size_t i = 0; i < files.shown; i++) {
         write_line(out, 2, files.top[i]->name, &files.top[i]->counters);
@@ -90,8 +91,9 @@ void report_write_summary(const struct report *report, FILE *out)
         fputs("coalesce: loaded, but no dataset was written through it, so it cannot help\n", out);
         return;
     }
-    fprintf(out, "coalesce: %s write%s became %s (%s", text_count(writes).text,
-            writes == 1 ? "" : "s", text_count(totals->count[COUNT_WRITES_OUT]).text,
+    uint64_t batches = counters_batches(totals);
+    fprintf(out, "coalesce: %s write%s became %s batch%s (%s", text_count(writes).text,
+            writes == 1 ? "" : "s", text_count(batches).text, batches == 1 ? "" : "es",
             text_size(totals->count[COUNT_BYTES_IN]).text);
     if (chunks > 0)
         fprintf(out, ", %s chunk%s compressed", text_count(chunks).text, chunks == 1 ? "" : "s");

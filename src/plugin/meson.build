@@ -11,3 +11,9 @@ plugin = shared_library('h5coalesce', plugin_sources,
   link_depends: 'exports.map',
   install: true, install_dir: plugin_install_dir, install_rpath: codec_rpath)
 plugin_dir = meson.current_build_dir()
+
+install_headers('../../include/h5coalesce.h')
+import('pkgconfig').generate(name: 'h5coalesce',
+  description: 'An HDF5 connector that buffers and merges writes; link your own HDF5 too',
+  variables: {'plugindir': '${prefix}' / plugin_install_dir},
+  libraries: ['-L${plugindir}', '-Wl,-rpath,${plugindir}', '-lh5coalesce'])

@@ -23,7 +23,7 @@ open(path, "w").write(sys.argv[1])
 
 
 def report_text(writes, name="f.h5"):
-    row = {"writes_in": writes, "writes_out": 1}
+    row = {"writes_in": writes, "drains": {"close": 1}}
     files = [row | {"name": name, "datasets": [row | {"name": "/a"}]}]
     return json.dumps({"connector": "coalesce", "budget": 1 << 20, "totals": row, "files": files})
 

@@ -67,7 +67,7 @@ def test_the_plugin_exports_only_its_interface():
     header = (SOURCE / "include/h5coalesce.h").read_text()
     public = set(re.findall(r"herr_t (h5coalesce_\w+)", header))
     symbols = {line.split()[-1] for line in run("nm", "-DU", PLUGIN).stdout.splitlines()}
-    assert symbols == public | {"H5PLget_plugin_type", "H5PLget_plugin_info"}
+    assert symbols == public | {"H5PLget_plugin_type", "H5PLget_plugin_info", "h5coalesce_instance"}
 
 
 @each_host
@@ -169,25 +169,23 @@ def test_two_private_libraries_in_one_process(pair):
 
 @needs_patchelf
 @each_host
-@pytest.mark.parametrize("version", ["3.0.0", "1.12.3"])
-def test_an_unknown_hdf5_version_gets_one_line_and_no_crash(host, version):
+@pytest.mark.parametrize("version", ["3.0", "1.15"])
+def test_an_unknown_hdf5_version_gets_one_line_and_forwarding(host, version):
     library = private_copy(host, "libhdf5", "unknown")
     library.write_bytes(library.read_bytes().replace(b"H5get_libversion\0", b"H5get_libversioN\0"))
     Path("version.c").write_text(
         "int H5get_libversion(unsigned *a, unsigned *b, unsigned *c)"
-        "{{ *a = {}; *b = {}; *c = {}; return 0; }}\n".format(*version.split("."))
+        "{{ *a = {}; *b = {}; *c = 0; return 0; }}\n".format(*version.split("."))
         + 'int H5get_libversioN() __attribute__((alias("H5get_libversion")));'
     )
     run("cc", "-shared", "-fPIC", "version.c", "-o", "libversion.so")
     run("patchelf", "--add-needed", "libversion.so", library)
 
-    result = run_selected(sys.executable, PROGRAMS / "libraries.py", library, status=None)
-    (line,) = [line for line in result.stderr.splitlines() if line.startswith("coalesce")]
-    assert version in line
-    if result.returncode == 0:
-        assert_numbers_written("0.h5")
-    else:
-        assert result.returncode == 1 and result.stderr.endswith("H5open failed\n")
+    result = run_selected(sys.executable, PROGRAMS / "libraries.py", library)
+    (line,) = result.stderr.splitlines()
+    assert line.startswith(f"coalesce: HDF5 {version} ")
+    assert load()["totals"]["writes_out"] == 200
+    assert_numbers_written("0.h5")
 
 
 def test_a_host_with_a_decimal_comma():
