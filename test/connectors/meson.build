@@ -2,11 +2,6 @@ flaky = shared_library('flaky', 'flaky.c', dependencies: [hdf5, mpi])
 flaky_env = {'HDF5_PLUGIN_PATH': plugin_dir + ':' + meson.current_build_dir()}
 sanitized = get_option('b_sanitize') != 'none'
 
-harness = disabler()
-if not import('fs').exists('../../src/vol')
-  subdir_done()
-endif
-
 harness = declare_dependency(
   include_directories: ['.', src_include],
   dependencies: [hdf5, mpi, criterion, threads],

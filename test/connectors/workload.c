@@ -16,12 +16,12 @@ static void close_table(struct workload *run, hid_t table)
 static void write_step(struct workload *run, enum layout layout, hid_t table, hsize_t step,
                        int version)
 {
-    if (table < 0 || other_call(run, table_rows(table)) < 0)
+    if (table < 0 || (run->only_compressed && layout != GROWING_GZIP) ||
+        other_call(run, table_rows(table)) < 0)
         return;
     bool failed = table_write(table, step * run->step_rows, run->step_rows, version) < 0;
     run->failed_writes += failed;
-    for (hsize_t row = 0; row < run->step_rows; row++)
-        run->versions[layout][step * run->step_rows + row] = failed ? -1 : version;
+    run->versions[layout][step] = failed ? -1 : version;
 }
 
 static void write_reopened(struct workload *run, enum layout layout, hid_t group, hsize_t step,
@@ -32,11 +32,12 @@ static void write_reopened(struct workload *run, enum layout layout, hid_t group
     close_table(run, table);
 }
 
-static void read_row(struct workload *run, enum layout layout, hid_t table, hsize_t row)
+static void read_step(struct workload *run, enum layout layout, hid_t table, hsize_t step)
 {
-    int version = run->versions[layout][row];
+    int version = run->versions[layout][step];
     if (version > 0 && !run->never_reads)
-        run->misread[layout] |= other_call(run, table_holds(table, row, 1, version)) == 0;
+        run->misread[layout] |=
+            other_call(run, table_holds(table, step * run->step_rows, 1, version)) == 0;
 }
 
 static void annotate(struct workload *run, hid_t table)
@@ -77,14 +78,14 @@ static void write_tables(struct workload *run, hid_t group)
         write_step(run, i, tables[i], 2, 2);
         write_reopened(run, i, group, 2, 3);
     }
-    read_row(run, CHUNKED, tables[CHUNKED], 2 * run->step_rows);
+    read_step(run, CHUNKED, tables[CHUNKED], 2);
     for (enum layout i = 0; i < LAYOUTS; i++)
         close_table(run, tables[i]);
 }
 
 void workload_run(struct workload *run)
 {
-    REQUIRE(run->steps * run->step_rows <= WORKLOAD_ROWS_MAX);
+    REQUIRE(run->steps <= WORKLOAD_STEPS_MAX);
     run->file = H5I_INVALID_HID;
     hid_t fapl = other_call(run, access_list(run->options));
     if (fapl < 0)
@@ -109,13 +110,13 @@ static bool lacks_rows(const struct workload *run, enum layout layout, hid_t gro
 {
     hid_t table = H5I_INVALID_HID;
     bool lacks = run->misread[layout];
-    for (hsize_t row = 0; row < WORKLOAD_ROWS_MAX && !lacks; row += run->step_rows) {
-        int version = run->versions[layout][row];
+    for (hsize_t step = 0; step < run->steps && !lacks; step++) {
+        int version = run->versions[layout][step];
         if (version <= 0)
             continue;
         if (table < 0)
             table = MUST(H5Dopen2(group, layout_names[layout], H5P_DEFAULT));
-        lacks = table_holds(table, row, run->step_rows, version) <= 0;
+        lacks = table_holds(table, step * run->step_rows, run->step_rows, version) <= 0;
     }
     if (table >= 0)
         MUST(H5Dclose(table));

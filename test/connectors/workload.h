@@ -6,14 +6,14 @@
 #define WORKLOAD_FILE "workload.h5"
 
 enum {
-    WORKLOAD_ROWS_MAX = 128
+    WORKLOAD_STEPS_MAX = 128
 };
 
 struct workload {
     const char *options;
     hsize_t steps;     /* writes to each table before the overwrites */
     hsize_t step_rows; /* rows in one write */
-    bool never_reads;
+    bool never_reads, only_compressed;
 
     hid_t file; /* still valid afterwards if closing it failed */
     bool created;
@@ -22,8 +22,8 @@ struct workload {
     int failed_others;
     uint64_t writes_in, writes_out;
     bool misread[LAYOUTS];
-    /* The last write to each row: its version, 0 for none, -1 if it failed. */
-    int versions[LAYOUTS][WORKLOAD_ROWS_MAX];
+    /* The last write to each step: its version, 0 for none, -1 if it failed. */
+    int versions[LAYOUTS][WORKLOAD_STEPS_MAX];
 };
 
 void workload_run(struct workload *workload);

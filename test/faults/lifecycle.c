@@ -1,9 +1,9 @@
 /* Buffered data when HDF5 or the process ends, forks or runs threads. */
+#include "flaky.h"
 #include "harness.h"
 
 #include <criterion/criterion.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -57,6 +57,11 @@ static void close_nothing(void)
 static void close_library(void)
 {
     MUST(H5close());
+}
+
+static void close_library_and_vanish(void)
+{
+    close_library();
     _exit(0);
 }
 
@@ -108,7 +113,7 @@ Test(lifecycle, exit_with_only_the_file_closed)
 
 Test(lifecycle, h5close_with_nothing_closed)
 {
-    expect_rows_after(close_library);
+    expect_rows_after(close_library_and_vanish);
 }
 
 static void write_from_atexit(void)
@@ -141,48 +146,81 @@ Test(lifecycle, hdf5_is_used_again_after_h5close)
     }
 }
 
-static void end_when_signalled(const void *argument)
+static void pass_nothing_down(const void *argument)
 {
     const struct ending *ending = argument;
-    sigset_t signals;
-    int received = 0;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGUSR1);
-    REQUIRE(sigwait(&signals, &received) == 0);
+    long writes = flaky.writes;
     ending->close();
+    REQUIRE(flaky.writes == writes);
 }
 
-/* The child ends after the parent has overwritten the rows that were buffered at the fork. */
-static void expect_no_replay(void (*close)(void))
+static void *call_hdf5(void *unused)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGUSR1);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    create_tables(create_file(NAME, "threads=2"));
+    MUST(table_rows(tables[CONTIGUOUS]));
+    return unused;
+}
+
+/* What lies in native's own caches a child writes again, with or without the connector. So this
+ * counts the writes that reach native. */
+static void expect_no_replay(bool threaded)
+{
+    create_tables(create_file(NAME, OVER_FLAKY("")));
+    pthread_t thread;
+    if (threaded)
+        REQUIRE(!pthread_create(&thread, NULL, call_hdf5, NULL) && !pthread_join(thread, NULL));
     buffer_rows(1);
-    /* Leaves native's own caches with nothing for the child to write. */
-    MUST(H5Fflush(file, H5F_SCOPE_LOCAL));
-    uint64_t flushed = counter(file, "writes_out");
-    for (enum layout i = 0; i < LAYOUTS; i++)
-        table_fill(tables[i], 0, CHUNK_ROWS / 2, 2);
-    cr_assert_eq(counter(file, "writes_out"), flushed);
-    pid_t child = child_start(end_when_signalled, &(struct ending){.close = close});
-    buffer_rows(3);
+    cr_expect_eq(in_child(pass_nothing_down, &(struct ending){.close = close_everything}), 0);
+    buffer_rows(2);
+    cr_expect_eq(in_child(pass_nothing_down, &(struct ending){.close = close_library}), 0);
     close_everything();
-    kill(child, SIGUSR1);
-    cr_assert_eq(child_wait(child), 0);
-    expect_rows(NAME, 3);
+    expect_rows(NAME, 2);
 }
 
-Test(lifecycle, a_forked_child_that_exits_replays_nothing)
+Test(lifecycle, a_forked_child_replays_nothing)
 {
-    expect_no_replay(close_nothing);
+    expect_no_replay(false);
 }
 
-Test(lifecycle, a_forked_child_that_closes_the_file_replays_nothing)
+Test(lifecycle, a_child_forked_from_a_threaded_program_replays_nothing)
 {
-    expect_no_replay(close_everything);
+    expect_no_replay(true);
+}
+
+static void read_inherited_tables(const void *unused)
+{
+    (void)unused;
+    for (enum layout i = 0; i < LAYOUTS; i++)
+        REQUIRE(table_holds(tables[i], 0, ROWS, 1) > 0);
+    _exit(0);
+}
+
+Test(lifecycle, a_forked_child_reads_what_its_parent_wrote)
+{
+    create_tables(create_file(NAME, ""));
+    buffer_rows(1);
+    cr_expect_eq(in_child(read_inherited_tables, NULL), 0);
+    close_everything();
+}
+
+static void carry_on(const void *unused)
+{
+    (void)unused;
+    for (enum layout i = 0; i < LAYOUTS; i++)
+        table_fill(tables[i], 0, ROWS / 2, 1);
+}
+
+static void daemonize(const void *unused)
+{
+    create_tables(create_file(NAME, ""));
+    for (enum layout i = 0; i < LAYOUTS; i++)
+        table_fill(tables[i], ROWS / 2, ROWS / 2, 1);
+    _exit(in_child(carry_on, unused));
+}
+
+Test(lifecycle, a_forked_child_carries_on_for_a_parent_that_never_closes)
+{
+    cr_assert_eq(in_child(daemonize, NULL), 0);
+    expect_rows(NAME, 1);
 }
 
 static void compress_own_file(const void *name)

@@ -17,7 +17,7 @@ struct leftovers {
 struct sweep {
     struct trigger *trigger;
     bool persistent;
-    const char *options;
+    struct workload workload;
     long calls;             /* in a run without faults */
     struct leftovers clean; /* after such a run */
     long next;
@@ -81,11 +81,14 @@ static const char *trial(struct sweep *sweep, long fail_at)
     size_t blocks = plugin_heap_blocks();
     flaky.failed = NULL;
 
-    struct workload run = {sweep->options, .steps = 7, .step_rows = 12};
+    struct workload run = sweep->workload;
     *sweep->trigger = (struct trigger){.fail_at = fail_at, .persistent = sweep->persistent};
     workload_run(&run);
     sweep->trigger->fail_at = 0;
     long calls = sweep->trigger->calls;
+    /* If the post-open call fails, H5Fcreate keeps the id that it does not return. */
+    if (!run.created)
+        MUST(H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_FILE, 1, &run.file));
     /* An error may still be waiting to be told, but only once. */
     if (H5Iis_valid(run.file) > 0 && H5Fclose(run.file) < 0 && H5Fclose(run.file) < 0)
         return "the file could not be closed once the faults had ended";
@@ -99,7 +102,8 @@ static const char *trial(struct sweep *sweep, long fail_at)
     left.blocks = plugin_heap_blocks() - blocks;
 
     if (!fail_at) {
-        REQUIRE(!run.failed_others && !run.failed_writes && run.writes_out < run.writes_in);
+        REQUIRE(!run.failed_others && !run.failed_writes);
+        REQUIRE(run.only_compressed || run.writes_out < run.writes_in);
         sweep->calls = calls;
         sweep->clean = left;
     }
@@ -127,10 +131,10 @@ static void run_trials(const void *shared)
     }
 }
 
-static void sweep_all(struct trigger *trigger, bool persistent, const char *options)
+static void sweep_all(struct trigger *trigger, bool persistent, struct workload workload)
 {
     struct sweep *sweep = shared_memory(sizeof *sweep);
-    *sweep = (struct sweep){trigger, persistent, options, .next = 1};
+    *sweep = (struct sweep){trigger, persistent, workload, .next = 1};
     plugin_heap_watch();
     cr_assert_eq(in_child(run_clean, &sweep), 0);
     cr_assert_gt(sweep->calls, 10);
@@ -150,18 +154,24 @@ static void sweep_all(struct trigger *trigger, bool persistent, const char *opti
            sweep->calls);
 }
 
-#define SWEEPS(suite, trigger, options)                                                            \
+#define SWEEPS(suite, trigger, ...)                                                                \
     SCRATCH_SUITE(suite);                                                                          \
     Test(suite, once)                                                                              \
     {                                                                                              \
-        sweep_all(trigger, false, options);                                                        \
+        sweep_all(trigger, false, (struct workload){__VA_ARGS__});                                 \
     }                                                                                              \
     Test(suite, persistently)                                                                      \
     {                                                                                              \
-        sweep_all(trigger, true, options);                                                         \
+        sweep_all(trigger, true, (struct workload){__VA_ARGS__});                                  \
     }
 
-SWEEPS(allocation_fails, &heap_trigger, "threads=2;report=report.json")
-SWEEPS(allocation_fails_in_a_tiny_budget, &heap_trigger, "budget=64KiB")
-SWEEPS(call_below_fails, &flaky.trigger, "threads=2;" OVER_FLAKY(""))
-SWEEPS(call_below_fails_in_a_tiny_budget, &flaky.trigger, "budget=64KiB;" OVER_FLAKY(""))
+#define SMALL_WRITES .steps = 7, .step_rows = 20
+
+SWEEPS(allocation_fails, &heap_trigger, "report=report.json", SMALL_WRITES)
+SWEEPS(allocation_fails_in_a_small_budget, &heap_trigger, "budget=128KiB", SMALL_WRITES)
+/* Large enough for mapped memory and worker threads. */
+SWEEPS(allocation_fails_while_compressing, &heap_trigger, "threads=2", .steps = 3,
+       .step_rows = 2200, .only_compressed = true)
+SWEEPS(call_below_fails, &flaky.trigger, OVER_FLAKY(""), SMALL_WRITES)
+SWEEPS(call_below_fails_in_a_small_budget, &flaky.trigger, "budget=128KiB;" OVER_FLAKY(""),
+       SMALL_WRITES)

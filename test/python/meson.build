@@ -1,5 +1,5 @@
 # Python cannot load a sanitized plugin.
-if sanitized or is_disabler(harness)
+if sanitized
   subdir_done()
 endif
 

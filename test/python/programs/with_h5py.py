@@ -105,11 +105,12 @@ def append_mode(path):
 
 def left_open(path):
     global still_open
-    still_open = h5py.File(path, "w", libver="latest").create_dataset(
+    still_open = h5py.File(path, "w", libver="latest")
+    rows = still_open.create_dataset(
         "a", (100, 8), "f4", maxshape=(None, 8), chunks=(16, 8), compression="gzip"
     )
     for i, row in enumerate(random((100, 8))):
-        still_open[i] = row
+        rows[i] = row
 
 
 def raised(call):
