@@ -8,6 +8,11 @@ static hid_t other_call(struct workload *run, hid_t result)
     return result;
 }
 
+static bool left_out(const struct workload *run, enum layout layout)
+{
+    return run->only_compressed && layout != GROWING_GZIP;
+}
+
 static void close_table(struct workload *run, hid_t table)
 {
     run->failed_dataset_closes += table >= 0 && H5Dclose(table) < 0;
@@ -16,8 +21,7 @@ static void close_table(struct workload *run, hid_t table)
 static void write_step(struct workload *run, enum layout layout, hid_t table, hsize_t step,
                        int version)
 {
-    if (table < 0 || (run->only_compressed && layout != GROWING_GZIP) ||
-        other_call(run, table_rows(table)) < 0)
+    if (table < 0 || other_call(run, table_rows(table)) < 0)
         return;
     bool failed = table_write(table, step * run->step_rows, run->step_rows, version) < 0;
     run->failed_writes += failed;
@@ -27,6 +31,8 @@ static void write_step(struct workload *run, enum layout layout, hid_t table, hs
 static void write_reopened(struct workload *run, enum layout layout, hid_t group, hsize_t step,
                            int version)
 {
+    if (left_out(run, layout))
+        return;
     hid_t table = other_call(run, H5Dopen2(group, layout_names[layout], H5P_DEFAULT));
     write_step(run, layout, table, step, version);
     close_table(run, table);
@@ -56,8 +62,9 @@ static void write_tables(struct workload *run, hid_t group)
 {
     hid_t tables[LAYOUTS];
     for (enum layout i = 0; i < LAYOUTS; i++)
-        tables[i] =
-            other_call(run, table_create(group, layout_names[i], i, run->steps * run->step_rows));
+        tables[i] = left_out(run, i) ? H5I_INVALID_HID
+                                     : other_call(run, table_create(group, layout_names[i], i,
+                                                                    run->steps * run->step_rows));
     close_table(run, tables[GROWING]);
     tables[GROWING] = H5I_INVALID_HID;
 
@@ -71,7 +78,7 @@ static void write_tables(struct workload *run, hid_t group)
         if (step == run->steps / 2)
             run->failed_writes += H5Fflush(run->file, H5F_SCOPE_LOCAL) < 0;
     }
-    annotate(run, tables[CHUNKED]);
+    annotate(run, tables[GROWING_GZIP]);
     /* Scattered overwrites of what the flush wrote, partly through a second handle. */
     for (enum layout i = 0; i < LAYOUTS; i++) {
         write_step(run, i, tables[i], 0, 2);
@@ -103,6 +110,7 @@ void workload_run(struct workload *run)
     }
     other_call(run, h5coalesce_get_counter(run->file, "writes_in", &run->writes_in));
     other_call(run, h5coalesce_get_counter(run->file, "writes_out", &run->writes_out));
+    other_call(run, h5coalesce_get_counter(run->file, "drains.flush", &run->drains_by_flush));
     run->failed_writes += H5Fclose(run->file) < 0;
 }
 

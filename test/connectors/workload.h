@@ -20,7 +20,7 @@ struct workload {
     int failed_writes; /* also set_extent, flush and file close */
     int failed_dataset_closes;
     int failed_others;
-    uint64_t writes_in, writes_out;
+    uint64_t writes_in, writes_out, drains_by_flush;
     bool misread[LAYOUTS];
     /* The last write to each step: its version, 0 for none, -1 if it failed. */
     int versions[LAYOUTS][WORKLOAD_STEPS_MAX];

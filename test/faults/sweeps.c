@@ -103,7 +103,7 @@ static const char *trial(struct sweep *sweep, long fail_at)
 
     if (!fail_at) {
         REQUIRE(!run.failed_others && !run.failed_writes);
-        REQUIRE(run.only_compressed || run.writes_out < run.writes_in);
+        REQUIRE(run.drains_by_flush > 0);
         sweep->calls = calls;
         sweep->clean = left;
     }
