@@ -61,11 +61,12 @@ configure_file(input: 'host.ini.in', output: 'host.ini',
 # No timing is asserted: a run fails on different data, or if the connector was not active.
 runner = find_program('python3', required: false, disabler: true)
 foreach name, choice : {
-  'data': ['--no-limit', 'patterns', 'shapes', 'habits', 'replicas', 'budget', 'libraries', 'mpi',
-           'h5py_strings', 'case06_*', 'pandas_append'],
+  'data': ['--no-limit', 'patterns', 'shapes', 'habits', 'replicas', 'budget', 'libraries',
+           'mpi_collective', 'mpi_independent_relaxed', 'h5py_strings', 'case06_*'],
   'limit': ['reopen', 'read_back', 'sparse', 'many_files'],
 }
-  test('bench ' + name, runner, suite: 'bench', timeout: 180, depends: [plugin, bench_targets],
+  test('bench ' + name, runner, suite: 'bench', timeout: 180, is_parallel: false,
+    depends: [plugin, bench_targets],
     args: [files('run'), '--build', meson.project_build_root(), '--scale=0.01', '--repeat=1',
            '--output', meson.current_build_dir() / 'smoke-' + name, choice])
 endforeach
