@@ -23,7 +23,7 @@ def run(*command, status=0, timeout=120, cwd=None, **variables):
         errors="backslashreplace",
         timeout=timeout,
     )
-    assert status is None or result.returncode == status, result.stdout + result.stderr
+    assert status is None or result.returncode == status, result
     return result
 
 

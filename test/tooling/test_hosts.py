@@ -38,6 +38,13 @@ def part_of(host, name):
     return host / name
 
 
+def python_with(host, *libraries):
+    for library in libraries:
+        if not list(host.glob(f"lib/python3*/site-packages/{library}")):
+            pytest.skip(f"{host} has no {library}")
+    return host / "bin/python3"
+
+
 def assert_numbers_written(path):
     with h5py.File(path) as file:
         assert list(file["rows"]) == list(range(200))
@@ -66,16 +73,13 @@ def test_the_plugin_needs_neither_hdf5_nor_mpi():
 def test_the_plugin_exports_only_its_interface():
     header = (SOURCE / "include/h5coalesce.h").read_text()
     public = set(re.findall(r"herr_t (h5coalesce_\w+)", header))
-    symbols = {line.split()[-1] for line in run("nm", "-DU", PLUGIN).stdout.splitlines()}
+    symbols = {
+        line.split()[-1] for line in run("nm", "-D", "--defined-only", PLUGIN).stdout.splitlines()
+    }
     assert symbols == public | {"H5PLget_plugin_type", "H5PLget_plugin_info", "h5coalesce_instance"}
 
 
-@each_host
-@pytest.mark.parametrize(
-    ("compiler", "source", "library"),
-    [("c++", "writer.cpp", "hdf5_cpp"), ("gfortran", "writer.f90", "hdf5_fortran")],
-)
-def test_compiled_languages(host, compiler, source, library):
+def check_compiled_writer(host, compiler, source, library):
     part_of(host, f"lib/lib{library}.so")
     assert not run_selected(compile_for(host, compiler, PROGRAMS / source, f"-l{library}")).stderr
     assert_merged(load()["totals"], 200)
@@ -83,9 +87,31 @@ def test_compiled_languages(host, compiler, source, library):
 
 
 @each_host
-@pytest.mark.parametrize("library", ["h5py", "netcdf", "pytables"])
+def test_cxx(host):
+    check_compiled_writer(host, "c++", "writer.cpp", "hdf5_cpp")
+
+
+@each_host
+def test_fortran(host):
+    compiler = os.environ.get("FC", "gfortran")
+    part_of(host, "include/hdf5.mod")
+    trial = run(
+        compiler,
+        "-fsyntax-only",
+        f"-I{host}/include",
+        PROGRAMS / "writer.f90",
+        status=None,
+        LC_ALL="C",
+    )
+    if "different version of GNU Fortran" in trial.stderr:
+        pytest.skip("set FC to the compiler that this HDF5 was built with")
+    check_compiled_writer(host, compiler, "writer.f90", "hdf5_fortran")
+
+
+@each_host
+@pytest.mark.parametrize("library", ["h5py", "netCDF4", "tables"])
 def test_python_libraries(host, library):
-    result = run_selected(part_of(host, "bin/python3"), WRITERS, library)
+    result = run_selected(python_with(host, library), WRITERS, library)
     assert "coalesce" not in result.stderr
     assert_merged(load()["totals"], 200)
 
@@ -123,7 +149,7 @@ def test_unselected_in_the_path_it_changes_nothing(host):
         "    try: h5py.File(name)\n"
         "    except OSError as error: print(repr(error))"
     )
-    command = [part_of(host, "bin/python3"), "-c", program]
+    command = [python_with(host, "h5py"), "-c", program]
     with_plugin = run(*command, HDF5_PLUGIN_PATH=PLUGIN.parent)
     assert "FileNotFoundError" in with_plugin.stdout and not with_plugin.stderr
     assert with_plugin.stdout == run(*command).stdout
@@ -132,7 +158,7 @@ def test_unselected_in_the_path_it_changes_nothing(host):
 @needs_patchelf
 @each_host
 def test_a_wheel_of_h5py_beside_another_hdf5(host):
-    python = part_of(host, "bin/python3")
+    python = python_with(host, "h5py", "netCDF4")
     package = run(python, "-c", "import h5py; print(h5py.__path__[0])").stdout.strip()
     shutil.copytree(package, "h5py", ignore=shutil.ignore_patterns("tests"))
     copies = [private_copy(host, name, "0a1b2c3d") for name in ("libhdf5", "libhdf5_hl")]
@@ -147,9 +173,9 @@ def test_a_wheel_of_h5py_beside_another_hdf5(host):
     program = (
         f"import runpy; runpy.run_path({str(WRITERS)!r}); print(open('/proc/self/maps').read())"
     )
-    maps = run_selected(python, "-c", program, "h5py", "netcdf").stdout
+    maps = run_selected(python, "-c", program, "h5py", "netCDF4").stdout
     assert copies[0].name in maps and "/libhdf5.so" in maps
-    for name in "h5py.h5", "netcdf.h5":
+    for name in "h5py.h5", "netCDF4.h5":
         assert_merged(rows_of_all_reports()[name], 200)
 
 
@@ -184,7 +210,7 @@ def test_an_unknown_hdf5_version_gets_one_line_and_forwarding(host, version):
     result = run_selected(sys.executable, PROGRAMS / "libraries.py", library)
     (line,) = result.stderr.splitlines()
     assert line.startswith(f"coalesce: HDF5 {version} ")
-    assert load()["totals"]["writes_out"] == 200
+    assert not load()["totals"]["drains"]
     assert_numbers_written("0.h5")
 
 

@@ -54,7 +54,7 @@ def test_an_h5py_program_does_less_work(origin, request):
     print(f"native {native:.3f} s, with the connector {float(result.stdout):.3f} s")
     # Native recompresses all 16 chunks at each of the 40 writes. Counts are steadier than times.
     totals = load()["totals"]
-    assert totals["writes_in"] == 40 and totals["writes_out"] <= 17
+    assert totals["writes_in"] == 40 and sum(totals["drains"].values()) == 1
     assert totals["bytes_out"] == totals["bytes_in"]
 
 

@@ -16,7 +16,7 @@ def with_h5py(path):
         yield file["rows"][...]
 
 
-def with_netcdf(path):
+def with_netcdf4(path):
     import netCDF4
 
     with netCDF4.Dataset(path, "w") as file:
@@ -27,7 +27,7 @@ def with_netcdf(path):
         yield file["rows"][...]
 
 
-def with_pytables(path):
+def with_tables(path):
     import tables
 
     with tables.open_file(path, "w") as file:
@@ -36,7 +36,7 @@ def with_pytables(path):
         yield file.root.rows[...]
 
 
-writers = [globals()[f"with_{name}"](f"{name}.h5") for name in sys.argv[1:]]
+writers = [globals()[f"with_{name.lower()}"](f"{name}.h5") for name in sys.argv[1:]]
 datasets = [next(writer) for writer in writers]
 for index, row in enumerate(DATA):
     for dataset in datasets:
