@@ -112,7 +112,11 @@ static hid_t open_somehow(int name)
 
 bool handle_open(struct handle *handle, int name)
 {
-    hid_t id = world.links[name] ? open_somehow(name) : H5I_INVALID_HID;
+    /* Such a type points into the first opener's view of the file, and dangles once that closes. */
+    const struct dataset *dataset = world.links[name];
+    if (dataset && (dataset->committed || !is_flat(dataset->type)))
+        close_handles_of(dataset);
+    hid_t id = dataset ? open_somehow(name) : H5I_INVALID_HID;
     *handle = (struct handle){MAX(id, 0), name, world.links[name]};
     return id > 0;
 }
@@ -143,6 +147,13 @@ void handle_close(struct handle *handle)
     else
         CALL(H5Dclose(handle->id));
     handle->id = 0;
+}
+
+void close_handles_of(const struct dataset *dataset)
+{
+    for (int i = 0; i < 2 * NAMES; i++)
+        if (world.handles[i / 2][i % 2].dataset == dataset)
+            handle_close(&world.handles[i / 2][i % 2]);
 }
 
 hsize_t product(int rank, const hsize_t *dims)

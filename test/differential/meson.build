@@ -1,0 +1,13 @@
+differential = executable('differential',
+  'handles.c', 'main.c', 'random.c', 'selection.c', 'sequence.c', 'steps_create.c',
+  'steps_dataset.c', 'steps_file.c', 'steps_invalid.c', 'steps_write.c', 'tally.c', 'trace.c',
+  'transfer.c', 'types.c', 'world.c',
+  include_directories: src_include, link_with: plugin,
+  dependencies: [hdf5, cc.find_library('m')])
+
+foreach first : ['0', '1000']
+  test('differential from seed ' + first, differential, args: [first, '1000'], env: test_env,
+    suite: 'differential', timeout: 600)
+endforeach
+test('differential, native against native', differential, args: ['--options', 'native', '0', '200'],
+  env: test_env, suite: 'differential', timeout: 600)

@@ -113,7 +113,8 @@ static void select_points(hid_t space, const struct dataset *dataset, hsize_t mo
 {
     size_t rank = dataset->rank;
     hsize_t points[MAX_POINTS * MAX_RANK], total = product(dataset->rank, dataset->dims);
-    size_t count = between(1, MIN(most, MAX_POINTS));
+    size_t count =
+        is_flat(dataset->type) ? between(1, MIN(most, MAX_POINTS)) : 1; /* a duplicate leaks */
     /* Native takes as many points as there are elements for a full overwrite, and skips the fill.
      */
     count -= count == total && total > 1;

@@ -67,7 +67,6 @@ static void add_common_filters(struct dataset *dataset, hid_t dcpl)
             H5Pset_deflate(dcpl, level);
     }
     dataset->compressed = strchr(order, 'd');
-    dataset->checksummed = strchr(order, 'f');
 }
 
 static void add_filters(struct dataset *dataset, hid_t dcpl)
@@ -93,6 +92,7 @@ static void add_filters(struct dataset *dataset, hid_t dcpl)
     dataset->filters = H5Pget_nfilters(dcpl);
     if (one_in(6)) {
         NOTE("partial edge chunks are not filtered");
+        dataset->plain_edges = true;
         H5Pset_chunk_opts(dcpl, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS);
         /* In more than one dimension, native forgets to filter some edge chunks that growth fills.
          */
@@ -137,7 +137,9 @@ static void create_as(hid_t root, int name, struct dataset *dataset, const hsize
 {
     hid_t type = H5Tcopy(dataset->type->id);
     hid_t space = H5Screate_simple(dataset->rank, dataset->dims, max);
-    if (one_in(10) && !world.mounted) {
+    /* Native's strong close crashes on a committed type if the file is open twice. */
+    if (one_in(10) && !world.mounted && world.setting.degree != H5F_CLOSE_STRONG) {
+        dataset->committed = true;
         NOTE("a committed type");
         CALL(H5Tcommit_anon(root, type, H5P_DEFAULT, H5P_DEFAULT));
     }

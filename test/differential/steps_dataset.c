@@ -147,44 +147,61 @@ static size_t chunk_bytes(const struct dataset *dataset)
     return product(dataset->rank, dataset->chunk) * dataset->type->size;
 }
 
-void read_chunk(struct handle *handle)
+static size_t chunk_room(const struct dataset *dataset)
+{
+    return 2 * chunk_bytes(dataset) + 256;
+}
+
+/* Returns the stored size, or 0 if there is no such chunk or it skipped a filter. */
+static hsize_t read_raw(struct handle *handle, void *bytes)
 {
     const struct dataset *dataset = handle->dataset;
     hsize_t offset[MAX_RANK], stored;
-    if (!any_chunk(dataset, offset) || !is_flat(dataset->type))
-        return;
-    size_t room = 2 * chunk_bytes(dataset) + 256;
-    void *bytes = calloc(1, room);
     uint32_t mask = 0;
+    if (!any_chunk(dataset, offset) || !is_flat(dataset->type))
+        return 0;
     SAY("H5Dread_chunk d%d %s", handle->name, tuple(dataset->rank, offset));
 #if H5_VERSION_GE(2, 0, 0)
+    size_t room = chunk_room(dataset);
     bool found = OK(H5Dread_chunk2(handle->id, H5P_DEFAULT, offset, &mask, bytes, &room));
 #else
     bool found = OK(H5Dread_chunk(handle->id, H5P_DEFAULT, offset, &mask, bytes));
 #endif
-    if (found && OK(H5Dget_chunk_storage_size(handle->id, offset, &stored))) {
-        VALUE(mask);
-        if (!dataset->compressed && !dataset->type->padded)
-            observe_bytes("raw chunk", bytes, stored);
-    }
+    if (!found || !OK(H5Dget_chunk_storage_size(handle->id, offset, &stored)))
+        return 0;
+    if (!dataset->compressed && !dataset->type->padded)
+        observe_bytes("raw chunk", bytes, stored);
+    return VALUE(mask) ? 0 : stored;
+}
+
+void read_chunk(struct handle *handle)
+{
+    void *bytes = malloc(chunk_room(handle->dataset));
+    read_raw(handle, bytes);
     free(bytes);
 }
 
-/* Plain values, with every filter marked as skipped. Native updates a chunk's mask only when its
- * size changes, so the filters must be sure to change the size. */
+/* Plain values, or a copy of a filtered chunk. No mask: native may go on using a chunk's old one.
+ */
 void write_chunk(struct handle *handle)
 {
     const struct dataset *dataset = handle->dataset;
-    hsize_t offset[MAX_RANK];
-    if (!any_chunk(dataset, offset) || !is_flat(dataset->type) ||
-        world.files[dataset->file].read_only ||
-        (dataset->filters && (dataset->compressed || !dataset->checksummed)))
+    hsize_t offset[MAX_RANK], size = chunk_bytes(dataset);
+    if (!any_chunk(dataset, offset) || !is_flat(dataset->type) || dataset->plain_edges ||
+        world.files[dataset->file].read_only)
         return;
-    void *bytes = malloc(chunk_bytes(dataset));
-    values_make(dataset->type, bytes, product(dataset->rank, dataset->chunk), handle->id);
-    SAY("H5Dwrite_chunk d%d %s", handle->name, tuple(dataset->rank, offset));
-    CALL(H5Dwrite_chunk(handle->id, H5P_DEFAULT, (1U << dataset->filters) - 1, offset,
-                        chunk_bytes(dataset), bytes));
+    void *bytes = malloc(chunk_room(dataset));
+    if (dataset->filters) {
+        size = read_raw(handle, bytes);
+        for (int i = 0; i < 4; i++)
+            transfer(WRITE, handle, dataset->type, select_anything(handle, small_amount(dataset)));
+    } else {
+        values_make(dataset->type, bytes, product(dataset->rank, dataset->chunk), handle->id);
+    }
+    if (size) {
+        SAY("H5Dwrite_chunk d%d %s", handle->name, tuple(dataset->rank, offset));
+        CALL(H5Dwrite_chunk(handle->id, H5P_DEFAULT, 0, offset, size, bytes));
+    }
     free(bytes);
 }
 

@@ -55,9 +55,8 @@ void copy_object(int target)
         return;
     if (source->filters && source->mapped)
         return;
-    for (int i = 0; source->filters && i < 2 * NAMES; i++)
-        if (world.handles[i / 2][i % 2].dataset == source)
-            handle_close(&world.handles[i / 2][i % 2]);
+    if (source->filters)
+        close_handles_of(source);
     struct dataset *copy = new_dataset();
     hid_t from = root_of(target), to = root_of(name);
     if (!copy || world.files[file_of(name)].read_only)
@@ -211,6 +210,12 @@ static void start_swmr(int file)
         close_objects(file);
     if (file == 1)
         close_objects(0);
+    /* It reopens each dataset, which fails half-way for an external or a deleted one. */
+    for (int i = 0; i < 2 * NAMES; i++) {
+        struct handle *handle = &world.handles[i / 2][i % 2];
+        if (handle->id && (handle->dataset->external || world.links[i / 2] != handle->dataset))
+            handle_close(handle);
+    }
     SAY("H5Fstart_swmr_write %s", file_name(file));
     world.swmr |= OK(H5Fstart_swmr_write(world.files[file].id));
 }

@@ -166,6 +166,8 @@ void observe_on_disk(int file)
     else
         H5Pset_fapl_stdio(fapl);
     H5Pset_file_locking(fapl, false, true);
+    /* As h5clear does: the latest format marks a file that a writer has open. */
+    H5Pset(fapl, "clear_status_flags", &(hbool_t){true});
     hid_t id = CALL(H5Fopen(file_name(file), H5F_ACC_RDONLY, fapl));
     H5Pclose(fapl);
     if (id < 0)

@@ -41,10 +41,11 @@ struct dataset {
     hsize_t dims[MAX_RANK], older[MAX_RANK], chunk[MAX_RANK];
     hsize_t limit[MAX_RANK]; /* how far steps grow it */
     int filters;
-    bool external, checksummed;
-    bool compressed; /* stored sizes and bytes depend on the encoder */
-    bool mapped;     /* a virtual dataset depends on its name and extent */
-    bool rigid;      /* its extent must not change */
+    bool external, committed;
+    bool plain_edges; /* partial edge chunks are not filtered */
+    bool compressed;  /* stored sizes and bytes depend on the encoder */
+    bool mapped;      /* a virtual dataset depends on its name and extent */
+    bool rigid;       /* its extent must not change */
 };
 
 struct handle {
@@ -101,6 +102,7 @@ hid_t any_access_list(const struct dataset *dataset);
 struct handle *handle_for(int name); /* opens it if need be; NULL on failure */
 bool handle_open(struct handle *handle, int name);
 void handle_close(struct handle *handle);
+void close_handles_of(const struct dataset *dataset);
 void release(hid_t *id);
 
 hsize_t product(int rank, const hsize_t *dims);

@@ -1,0 +1,11 @@
+scenarios = executable('scenarios',
+  'compression.c', 'errors.c', 'lifetimes.c', 'merging.c', 'observers.c', 'passthrough.c',
+  'support.c', 'transfers.c',
+  include_directories: src_include, link_with: plugin,
+  dependencies: [criterion, hdf5, mpi, dependency('zlib'), cc.find_library('m')])
+
+# UCX, which some MPI builds of HDF5 load, takes 0.4 s to start in each test's process.
+scenarios_env = test_env + {'UCX_MEM_EVENTS': 'no'}
+test('scenarios', scenarios, env: scenarios_env, suite: 'scenarios', timeout: 600)
+test('scenarios, natively', scenarios, env: scenarios_env + {'SCENARIOS_NATIVE': '1'},
+  suite: 'scenarios', timeout: 600)
