@@ -83,6 +83,14 @@ static void show(const char *who, const unsigned char *bytes, size_t size, size_
     printf("\" of %zu bytes\n", size);
 }
 
+static herr_t show_cause(unsigned depth, const H5E_error2_t *error, void *unused)
+{
+    (void)unused;
+    if (depth < 3)
+        printf("      %s: %s\n", error->func_name, error->desc);
+    return 0;
+}
+
 static void explain(struct entry expected, struct entry found, const unsigned char *bytes)
 {
     const unsigned char *recorded = tape + position;
@@ -94,7 +102,7 @@ static void explain(struct entry expected, struct entry found, const unsigned ch
         printf("      native observed %s instead\n", expected.label);
     show("native", recorded, expected.size, same / 8 * 8);
     show("this run", bytes, found.size, same / 8 * 8);
-    H5Eprint2(H5E_DEFAULT, stdout);
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, show_cause, NULL);
     fflush(stdout);
 }
 

@@ -70,7 +70,11 @@ static hid_t unusual_transfer_list(const struct entry *entry, hid_t *file_space)
 {
     hid_t dxpl = H5Pcreate(H5P_DATASET_XFER);
     unsigned kind = below(6);
-    if (kind < 2 && entry->type->family == NUMBER &&
+    /* A transform of a foreign type fails late, and may leave a blank chunk in native's cache. */
+    const struct type *type = entry->type;
+    if (kind < 2 && type->family == NUMBER &&
+        H5Tget_order(type->id) == H5Tget_order(H5T_NATIVE_INT) &&
+        H5Tget_precision(type->id) == 8 * type->size &&
         entry->handle->dataset->layout != H5D_VIRTUAL) {
         NOTE("with a transform");
         H5Pset_data_transform(dxpl, kind ? "x/2+1" : "x-3");

@@ -1,8 +1,9 @@
+# HDF5 comes first: it and Criterion both load a libssh2, and HDF5's may be the newer.
 scenarios = executable('scenarios',
   'compression.c', 'errors.c', 'lifetimes.c', 'merging.c', 'observers.c', 'passthrough.c',
   'support.c', 'transfers.c',
   include_directories: src_include, link_with: plugin,
-  dependencies: [criterion, hdf5, mpi, dependency('zlib'), cc.find_library('m')])
+  dependencies: [hdf5, mpi, criterion, dependency('zlib'), cc.find_library('m')])
 
 # UCX, which some MPI builds of HDF5 load, takes 0.4 s to start in each test's process.
 scenarios_env = test_env + {'UCX_MEM_EVENTS': 'no'}
