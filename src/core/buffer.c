@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -9,36 +10,46 @@
  * huge pages, without which page faults cost more than filling them. */
 enum {
     HUGE_PAGE = 2 << 20,
-    MAPPED_FROM = HUGE_PAGE
+    MAPPED_FROM = 256 << 10
 };
 
-static void *map(struct buffer *buffer, size_t capacity)
+/* Growing on the heap leaves about as much again in holes. */
+static size_t buffer_cost(size_t capacity)
 {
-    void *bytes;
-    if (buffer->capacity >= MAPPED_FROM) {
-        bytes = mremap(buffer->bytes, buffer->capacity, capacity, MREMAP_MAYMOVE);
-        if (bytes == MAP_FAILED)
-            return NULL;
-        memory_refund(buffer->capacity);
-    } else {
-        bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (bytes == MAP_FAILED)
-            return NULL;
+    return capacity < MAPPED_FROM ? 2 * capacity : capacity;
+}
+
+size_t buffer_growth(const struct buffer *buffer, size_t capacity)
+{
+    size_t now = buffer_cost(buffer->capacity), then = buffer_cost(capacity);
+    return capacity > buffer->capacity && then > now ? then - now : 0;
+}
+
+static void *map(const struct buffer *buffer, size_t capacity)
+{
+    bool mapped = buffer->capacity >= MAPPED_FROM;
+    void *bytes =
+        mapped ? mremap(buffer->bytes, buffer->capacity, capacity, MREMAP_MAYMOVE)
+               : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+    if (capacity >= HUGE_PAGE && buffer->capacity < HUGE_PAGE)
         madvise(bytes, capacity, MADV_HUGEPAGE);
-        if (buffer->bytes)
-            memcpy(bytes, buffer->bytes, buffer->capacity);
-        memory_free(buffer->bytes);
+    if (!mapped && buffer->bytes) {
+        memcpy(bytes, buffer->bytes, buffer->capacity);
+        free(buffer->bytes);
     }
-    memory_charge(capacity);
     return bytes;
 }
 
 static bool resize(struct buffer *buffer, size_t capacity)
 {
     void *bytes =
-        capacity >= MAPPED_FROM ? map(buffer, capacity) : memory_resize(buffer->bytes, capacity);
+        capacity >= MAPPED_FROM ? map(buffer, capacity) : realloc(buffer->bytes, capacity);
     if (!bytes)
         return false;
+    memory_refund(buffer_cost(buffer->capacity));
+    memory_charge(buffer_cost(capacity));
     *buffer = (struct buffer){bytes, capacity};
     return true;
 }
@@ -58,7 +69,7 @@ void buffer_shrink(struct buffer *buffer, size_t capacity)
 
 bool buffer_grow(struct buffer *buffer, size_t capacity, size_t spare)
 {
-    size_t wanted = capacity < MAPPED_FROM ? capacity : capacity / 2;
+    size_t wanted = capacity < HUGE_PAGE ? capacity : capacity / 2;
     size_t roomy = capacity + (wanted < spare ? wanted : spare);
     size_t whole_pages = roomy / HUGE_PAGE * HUGE_PAGE;
     return buffer_reserve(buffer, whole_pages >= capacity ? whole_pages : roomy);
@@ -66,11 +77,10 @@ bool buffer_grow(struct buffer *buffer, size_t capacity, size_t spare)
 
 void buffer_free(struct buffer *buffer)
 {
-    if (buffer->capacity >= MAPPED_FROM) {
+    if (buffer->capacity >= MAPPED_FROM)
         munmap(buffer->bytes, buffer->capacity);
-        memory_refund(buffer->capacity);
-    } else {
-        memory_free(buffer->bytes);
-    }
+    else
+        free(buffer->bytes);
+    memory_refund(buffer_cost(buffer->capacity));
     *buffer = (struct buffer){0};
 }

@@ -9,6 +9,9 @@ struct buffer {
     size_t capacity;
 };
 
+/* How much more the buffer would count for with this capacity. */
+size_t buffer_growth(const struct buffer *buffer, size_t capacity);
+
 /* Makes the capacity at least `capacity`, keeping the contents. False without memory. */
 bool buffer_reserve(struct buffer *buffer, size_t capacity);
 

@@ -8,6 +8,7 @@
 enum {
     CONVERSIONS_KEPT = 64,
     FIELDS_MAX = 256,
+    TYPE_COST = 600,   /* what HDF5 spends on a simple one */
     COMPLEX_CLASS = 11 /* H5T_COMPLEX in HDF5 2 */
 };
 
@@ -48,7 +49,18 @@ bool type_is_plain(hid_t type, bool *has_members)
 hid_t type_keep(const struct handle *handle, hid_t type)
 {
     /* The file is used only for types that are not plain. */
-    return h5.H5VLget_file_type(handle->below, lower_of(handle)->id, type);
+    hid_t kept = h5.H5VLget_file_type(handle->below, lower_of(handle)->id, type);
+    if (kept >= 0)
+        memory_charge(TYPE_COST);
+    return kept;
+}
+
+void type_drop(hid_t kept)
+{
+    if (kept < 0)
+        return;
+    h5.H5Tclose(kept);
+    memory_refund(TYPE_COST);
 }
 
 static size_t values_bytes(const struct profile *profile, size_t memory_size, size_t elements)
@@ -108,8 +120,8 @@ static struct conversion *learn(struct dataset *dataset, hid_t memory_type)
     size_t fields_size = possible ? (size_t)count * sizeof *fields : 0;
 
     struct conversion *conversion = memory_alloc(sizeof *conversion + fields_size);
-    hid_t kept = conversion ? type_keep(handle, memory_type) : H5I_INVALID_HID;
-    if (kept < 0) {
+    hid_t kept = identical || !conversion ? profile->type : type_keep(handle, memory_type);
+    if (!conversion || kept < 0) {
         memory_free(conversion);
         return NULL;
     }
@@ -154,7 +166,8 @@ void conversions_free(struct conversion *conversion)
 {
     for (struct conversion *next; conversion; conversion = next) {
         next = conversion->next;
-        h5.H5Tclose(conversion->memory_type);
+        if (!conversion->identical)
+            type_drop(conversion->memory_type);
         memory_free(conversion);
     }
 }

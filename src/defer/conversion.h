@@ -18,6 +18,7 @@ bool type_is_plain(hid_t type, bool *has_members);
 
 /* A copy of a plain type that H5Fget_obj_ids does not list, so the program cannot close it. */
 hid_t type_keep(const struct handle *handle, hid_t type);
+void type_drop(hid_t kept);
 
 /* NULL if writes from this type cannot be buffered. */
 const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_type);

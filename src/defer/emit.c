@@ -146,6 +146,17 @@ static void write_chunk(struct emission *out, const struct tile *tile, bool whol
         io_write_chunk(&out->io, tile->box.start, values, out->profile->tile_bytes, 0);
 }
 
+/* After a direct write native remembers the old chunk's filter mask. And an edge chunk may hold
+ * anything past the extent, which growing would show. */
+static bool may_replace(struct emission *out, const struct tile *tile, bool edge)
+{
+    size_t tile_bytes = out->profile->tile_bytes;
+    uint64_t stored = io_stored_size(out->io.dataset, tile->box.start);
+    return !stored || (!edge && stored <= tile_bytes &&
+                       io_ran_all_filters(out->io.dataset, tile->box.start,
+                                          workspace_image(tile_bytes), tile_bytes));
+}
+
 static bool goes_direct(struct emission *out, const struct tile *tile, bool whole, bool bridged)
 {
     const struct profile *profile = out->profile;
@@ -157,9 +168,10 @@ static bool goes_direct(struct emission *out, const struct tile *tile, bool whol
     bool edge = false;
     for (unsigned d = 0; d < profile->rank; d++)
         edge |= tile->box.start[d] + tile->box.count[d] > profile->dims[d];
-    if (edge && (profile->raw_edges || !(profile->clean_edges || is_blank(profile, tile))))
+    bool blank = is_blank(profile, tile);
+    if ((edge && profile->raw_edges) || !(out->partial_chunks_direct || (whole && blank)))
         return false;
-    return ((whole && is_blank(profile, tile)) || out->partial_chunks_direct) && open_encoder(out);
+    return (blank || profile->regular_chunks || may_replace(out, tile, edge)) && open_encoder(out);
 }
 
 static void emit_tile(struct emission *out, struct tile *tile)

@@ -144,7 +144,7 @@ void file_fail(struct file *file, const char *dataset, const char *cause)
 
 static const char *failure_of(const struct file *file)
 {
-    return file->failure ? file->failure : "cannot write buffered data";
+    return file->failure ? file->failure : "buffered data did not reach the file";
 }
 
 herr_t file_raise(const struct file *file)

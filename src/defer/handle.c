@@ -13,7 +13,7 @@ struct handle *handle_new(struct origin *origin, H5I_type_t type)
         FAIL(bad_value, "out of memory");
         return NULL;
     }
-    *handle = (struct handle){.origin = origin, .type = type, .serial = ++serial};
+    *handle = (struct handle){.self = handle, .origin = origin, .type = type, .serial = ++serial};
     origin->references++;
     return handle;
 }

@@ -4,6 +4,7 @@
 #include "defer/file.h"
 
 struct handle {
+    const struct handle *self; /* tells it from an object that is not ours */
     void *below;
     struct origin *origin;
     H5I_type_t type;

@@ -128,3 +128,28 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image)
     phase_leave(outer);
     return succeeded(io, read);
 }
+
+static bool ask(const struct dataset *dataset, int operation, void *arguments)
+{
+    const struct handle *handle = dataset_handle(dataset);
+    H5VL_optional_args_t args = {operation, arguments};
+    if (BELOW(lower_of(handle), dataset_cls.optional, handle->below, &args, *h5.default_dxpl,
+              NULL) >= 0)
+        return true;
+    h5.H5Eclear2(H5E_DEFAULT);
+    return false;
+}
+
+uint64_t io_stored_size(const struct dataset *dataset, const uint64_t *corner)
+{
+    hsize_t size = 0;
+    H5VL_native_dataset_get_chunk_storage_size_t query = {corner, &size};
+    return ask(dataset, H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE, &query) ? size : 0;
+}
+
+bool io_ran_all_filters(const struct dataset *dataset, const uint64_t *corner, void *scratch,
+                        size_t capacity)
+{
+    struct chunk_read_args chunk = {corner, 0, scratch, &capacity};
+    return ask(dataset, H5VL_NATIVE_DATASET_CHUNK_READ, &chunk) && !chunk.filters;
+}

@@ -97,7 +97,10 @@ static void choose_tiles(struct dataset *dataset)
     if (by_chunk && (profile->filtered ||
                      volume(profile->rank, profile->chunk) * profile->element <= file->budget / 16))
         elements = UINT64_MAX;
-    slab_of(profile->rank, by_chunk ? profile->chunk : profile->dims, elements, profile->tile);
+    uint64_t whole[MAX_RANK];
+    copy_coordinates(profile->rank, whole, profile->dims);
+    whole[0] = profile->max_dims[0];
+    slab_of(profile->rank, by_chunk ? profile->chunk : whole, elements, profile->tile);
     profile->tile_bytes = volume(profile->rank, profile->tile) * profile->element;
 
     profile->direct &= elements == UINT64_MAX && profile->tile_bytes <= INT32_MAX;
@@ -162,7 +165,7 @@ static void learn_history(struct dataset *dataset)
             BELOW(lower_of(handle), dataset_cls.get, handle->below, &args, *h5.default_dxpl, NULL);
         fresh = status == H5D_SPACE_STATUS_NOT_ALLOCATED;
     }
-    profile->clean_edges = fresh;
+    profile->regular_chunks = fresh;
     if (!fresh)
         profile_note_rows(profile, 0, profile->dims[0]);
     if (dataset->file->many_ranks)
@@ -240,8 +243,7 @@ void profile_free(struct dataset *dataset)
     if (!profile)
         return;
     conversions_free(profile->conversions);
-    if (profile->type >= 0)
-        h5.H5Tclose(profile->type);
+    type_drop(profile->type);
     memory_free(profile->fill);
     memory_free(profile);
     dataset->profile = NULL;
@@ -276,10 +278,10 @@ void profile_resized(struct dataset *dataset, const uint64_t *dims)
     struct profile *profile = dataset->profile;
     if (!profile || !profile->bufferable)
         return;
-    profile->clean_edges &= !profile_shrinks(profile, dims);
+    profile->regular_chunks &= !profile_shrinks(profile, dims);
     copy_coordinates(profile->rank, profile->dims, dims);
     profile->bufferable = profile_extent_fits(profile, dims);
-    if (!profile->chunked || dataset->file->many_ranks)
+    if (dataset->file->many_ranks)
         choose_tiles(dataset);
 }
 
@@ -294,6 +296,6 @@ void profile_distrust(struct dataset *dataset)
     dataset->created = false;
     if (dataset->profile) {
         profile_note_rows(dataset->profile, 0, UINT64_MAX);
-        dataset->profile->clean_edges = false;
+        dataset->profile->regular_chunks = false;
     }
 }

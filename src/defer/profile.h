@@ -29,7 +29,8 @@ struct profile {
 
     /* Nothing outside these rows of the first dimension has ever been written. */
     uint64_t written_from, written_to;
-    bool clean_edges; /* past the extent, edge chunks hold the fill value */
+    /* Every chunk went through all its filters, and holds the fill value past the extent. */
+    bool regular_chunks;
 
     uint64_t storage[];
 };
@@ -53,7 +54,7 @@ bool profile_extent_fits(const struct profile *profile, const uint64_t *dims);
 
 bool profile_shrinks(const struct profile *profile, const uint64_t *dims);
 
-/* After the connector below has been given a new extent. The log must be empty. */
+/* After the connector below has been given a new extent. On a shared file the log must be empty. */
 void profile_resized(struct dataset *dataset, const uint64_t *dims);
 
 void profile_note_rows(struct profile *profile, uint64_t from, uint64_t to);
@@ -63,7 +64,7 @@ void profile_distrust(struct dataset *dataset);
 
 extern uint64_t profiles_epoch;
 
-/* Has the extent asked for again before the next write. The log must be empty. */
+/* Has the extent asked for again before the next write. */
 static inline void profile_doubt_extent(struct dataset *dataset)
 {
     dataset->epoch = profiles_epoch - 1;

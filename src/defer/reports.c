@@ -57,18 +57,22 @@ void reports_note(struct file *file)
         file->destination->stale = file->destination->has_files = true;
 }
 
-void reports_harvest(struct dataset *dataset)
+void reports_add(struct file *file, const struct handle *dataset, const struct counters *counters)
 {
-    struct file *file = dataset->file;
-    if (!dataset->counters.count[COUNT_WRITES_IN])
-        return;
-    counters_merge(&file->counters, &dataset->counters);
+    counters_merge(&file->counters, counters);
     if (file->report) {
         char name[NAME_MAX_BYTES];
-        handle_name(dataset_handle(dataset), name);
-        report_add(file->report, file->name, name, &dataset->counters);
+        handle_name(dataset, name);
+        report_add(file->report, file->name, name, counters);
         reports_note(file);
     }
+}
+
+void reports_harvest(struct dataset *dataset)
+{
+    if (!dataset->counters.count[COUNT_WRITES_IN])
+        return;
+    reports_add(dataset->file, dataset_handle(dataset), &dataset->counters);
     dataset->counters = (struct counters){0};
 }
 

@@ -7,6 +7,7 @@
 struct dataset;
 struct destination;
 struct file;
+struct handle;
 
 /* Where these options send the report, or NULL. From now on one will be published there. */
 struct destination *destination_for(const struct options *options);
@@ -14,6 +15,8 @@ struct report *destination_report(struct destination *destination);
 
 /* Another rank reports for this one, unless this one has files of its own. */
 void destination_delegate(struct destination *destination);
+
+void reports_add(struct file *file, const struct handle *dataset, const struct counters *counters);
 
 /* Moves a dataset's counters to its file and its report. It must still have a handle. */
 void reports_harvest(struct dataset *dataset);

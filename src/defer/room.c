@@ -83,7 +83,7 @@ static size_t shortfall(size_t needed, size_t present)
 
 static size_t growth_for(const struct dataset *dataset, const struct piece *piece)
 {
-    return shortfall(log_capacity_for(&dataset->log, piece), dataset->log.buffer.capacity) +
+    return buffer_growth(&dataset->log.buffer, log_capacity_for(&dataset->log, piece)) +
            workspace_growth(dataset->profile->tile_bytes) +
            shortfall(headroom_for(dataset), encoder_headroom);
 }
@@ -107,7 +107,7 @@ bool room_for_piece(struct dataset *dataset, const struct piece *piece)
     encoder_headroom = max_u64(encoder_headroom, headroom_for(dataset));
 
     size_t capacity = log_capacity_for(log, piece);
-    size_t spare = shortfall(free_bytes(file), shortfall(capacity, log->buffer.capacity)) / 2;
+    size_t spare = shortfall(free_bytes(file), buffer_growth(&log->buffer, capacity)) / 4;
     if (capacity > log->buffer.capacity && !buffer_grow(&log->buffer, capacity, spare))
         return false;
     dataset->counters.peak_memory = max_u64(dataset->counters.peak_memory, log->buffer.capacity);

@@ -12,8 +12,7 @@ static size_t image_offset(size_t tile_bytes)
 
 size_t workspace_growth(size_t tile_bytes)
 {
-    size_t needed = image_offset(tile_bytes) + tile_bytes;
-    return needed > workspace.capacity ? needed - workspace.capacity : 0;
+    return buffer_growth(&workspace, image_offset(tile_bytes) + tile_bytes);
 }
 
 bool workspace_reserve(size_t tile_bytes)

@@ -1,6 +1,7 @@
 #include "defer/write.h"
 
 #include "core/memory.h"
+#include "defer/reports.h"
 #include "defer/transfer.h"
 
 #include <stdalign.h>
@@ -159,30 +160,40 @@ static uint64_t elements_of(const struct write *write)
     return elements > 0 ? (uint64_t)elements : 0;
 }
 
-static uint64_t count_in(const struct write *write)
+static uint64_t count_in(const struct write *write, struct counters *counters)
 {
     struct dataset *dataset = write->handle->dataset;
-    const struct profile *profile = dataset->profile;
+    const struct profile *profile = dataset ? dataset->profile : NULL;
     size_t element =
         profile && profile->bufferable ? profile->element : h5.H5Tget_size(write->memory_type);
     uint64_t bytes = elements_of(write) * element;
-    dataset->written = true;
-    dataset->counters.count[COUNT_WRITES_IN]++;
-    dataset->counters.count[COUNT_BYTES_IN] += bytes;
+    if (dataset)
+        dataset->written = true;
+    counters->count[COUNT_WRITES_IN]++;
+    counters->count[COUNT_BYTES_IN] += bytes;
     return bytes;
 }
 
 void write_count_buffered(const struct write *write)
 {
-    count_in(write);
+    count_in(write, &write->handle->dataset->counters);
+}
+
+static void count_forwarded(const struct write *write, struct counters *counters)
+{
+    counters->count[COUNT_BYTES_OUT] += count_in(write, counters);
+    counters->count[COUNT_WRITES_OUT]++;
+    counters->forwards[write->reason]++;
 }
 
 void write_count_forwarded(const struct write *write)
 {
-    struct dataset *dataset = write->handle->dataset;
-    if (!dataset)
-        return;
-    dataset->counters.count[COUNT_BYTES_OUT] += count_in(write);
-    dataset->counters.count[COUNT_WRITES_OUT]++;
-    dataset->counters.forwards[write->reason]++;
+    const struct handle *handle = write->handle;
+    if (handle->dataset) {
+        count_forwarded(write, &handle->dataset->counters);
+    } else if (handle->origin->file) {
+        struct counters counters = {0};
+        count_forwarded(write, &counters);
+        reports_add(handle->origin->file, handle, &counters);
+    }
 }

@@ -1,6 +1,7 @@
 #include "host/lower.h"
 
 #include "core/memory.h"
+#include "host/versions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,9 @@ static hid_t connector_id(const struct options *options)
     if (!(known = memory_alloc(sizeof *known + name_size)))
         return FAIL(bad_value, "out of memory");
     struct quiet quiet = quiet_begin();
+    if (options->under_vol == BUILT_IN_PASSTHROUGH ||
+        strcmp(options->under_name, "pass_through") == 0)
+        prepare_built_in_passthrough();
     hid_t id = *options->under_name
                    ? h5.H5VLregister_connector_by_name(options->under_name, H5P_DEFAULT)
                    : h5.H5VLregister_connector_by_value(options->under_vol, H5P_DEFAULT);
@@ -77,6 +81,13 @@ static void free_info(hid_t id, void *info)
     errors_restore(errors);
 }
 
+/* Passthroughs crash when they are asked without an info. Left to themselves they use native. */
+static herr_t capabilities(hid_t id, const void *info, uint64_t *flags)
+{
+    static const struct options native;
+    return h5.H5VLintrospect_get_cap_flags(info, info ? id : connector_id(&native), flags);
+}
+
 static bool only_passes_to_native(const struct options *options, hid_t id)
 {
     static const char key[] = "under_vol=";
@@ -97,7 +108,7 @@ hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower)
 
     uint64_t flags = 0;
     hid_t errors = errors_save();
-    h5.H5VLintrospect_get_cap_flags(info, id, &flags);
+    capabilities(id, info, &flags);
     errors_restore(errors);
     *lower = (struct lower){.id = id,
                             .native = only_passes_to_native(options, id),
@@ -121,7 +132,8 @@ herr_t lower_meet(struct lower *lower, void *file)
 
     /* Connectors with formats of their own relay native's answers to the queries as theirs. Only
      * what a class declares for itself can be believed. */
-    lower->native |= (lower->class->cap_flags & H5VL_CAP_FLAG_NATIVE_FILES) != 0;
+    lower->native |=
+        lower->class->cap_flags & H5VL_CAP_FLAG_NATIVE_FILES && lower->class->dataset_cls.read;
     uint64_t flags = 0;
     struct quiet quiet = quiet_begin();
     lower->takes_chunks = lower->native &&
@@ -138,7 +150,7 @@ herr_t lower_capabilities(const struct options *options, uint64_t *flags)
     hid_t id = connector_id(options);
     if (id < 0 || parse_info(options, id, &info) < 0)
         return -1;
-    herr_t status = h5.H5VLintrospect_get_cap_flags(info, id, flags);
+    herr_t status = capabilities(id, info, flags);
     free_info(id, info);
     return status;
 }

@@ -85,6 +85,14 @@ void prepare_chunk_indexes(void)
     quiet_end(quiet);
 }
 
+void prepare_built_in_passthrough(void)
+{
+    hid_t (*register_it)(void);
+    *(void **)&register_it = dlsym(h5.library, "H5VL_pass_through_register");
+    if (register_it)
+        register_it();
+}
+
 void versions_reset(void)
 {
     indexes_prepared = false;

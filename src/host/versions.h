@@ -29,11 +29,22 @@ union chunk_write_args {
 union chunk_write_args chunk_write_args(const hsize_t *offset, uint32_t filters, size_t size,
                                         const void *data);
 
+/* The arguments of a direct chunk read. HDF5 1.14 has all but the last. */
+struct chunk_read_args {
+    const hsize_t *offset;
+    uint32_t filters;
+    void *data;
+    size_t *capacity;
+};
+
 /* What HDF5 keeps for each open chunked dataset, before it caches any chunk. */
 size_t open_dataset_bytes(void);
 
 /* Call before leaving chunks to be written at exit. */
 void prepare_chunk_indexes(void);
+
+/* HDF5 1.14 registers its own passthrough only when it is first named. */
+void prepare_built_in_passthrough(void);
 
 /* Call when HDF5 has closed. */
 void versions_reset(void);

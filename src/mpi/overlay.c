@@ -74,16 +74,7 @@ static herr_t ask_below(const struct look *look, H5VL_optional_args_t *args)
                  *h5.default_dxpl, NULL);
 }
 
-/* Asking also drops the chunk from native's cache, where a collective write would leave it stale.
- */
-static uint64_t stored_size(const struct look *look, const uint64_t *corner)
-{
-    hsize_t size = 0;
-    H5VL_native_dataset_get_chunk_storage_size_t query = {corner, &size};
-    H5VL_optional_args_t args = {H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE, &query};
-    return ask_below(look, &args) < 0 ? 0 : size;
-}
-
+/* A collective write would leave them stale in native's cache. */
 static bool evict_chunks(const struct box *box, void *context)
 {
     const struct look *look = context;
@@ -96,8 +87,7 @@ static bool evict_chunks(const struct box *box, void *context)
         coordinates_of(rank, chunks, i, corner);
         for (unsigned d = 0; d < rank; d++)
             corner[d] = (corner[d] + box->start[d] / chunk[d]) * chunk[d];
-        stored_size(look, corner);
-        h5.H5Eclear2(H5E_DEFAULT);
+        io_stored_size(look->dataset, corner);
     }
     return true;
 }
@@ -199,7 +189,7 @@ static bool measure(struct look *look, struct storage *storage)
     struct tile tile;
     tiles_open(&tiles, &look->replay.log);
     while (going && tiles_next(&tiles, &tile) && (going = compress_chunk(look, &tile))) {
-        uint64_t before = stored_size(look, tile.box.start);
+        uint64_t before = io_stored_size(look->dataset, tile.box.start);
         storage->bytes += h5.H5Dget_storage_size(look->scratch) - before;
         storage->chunks += !before;
     }

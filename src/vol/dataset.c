@@ -90,6 +90,12 @@ static herr_t dataset_get_callback(void *object, H5VL_dataset_get_args_t *args, 
                    NULL);
 }
 
+static bool log_outlasts(const struct dataset *dataset, const uint64_t *dims)
+{
+    return dataset && dataset_pending(dataset) && !dataset->file->many_ranks &&
+           !dataset->profile->raw_edges && !profile_shrinks(dataset->profile, dims);
+}
+
 static herr_t set_extent(struct handle *handle, H5VL_dataset_specific_args_t *args, hid_t dxpl)
 {
     const hsize_t *dims = args->args.set_extent.size;
@@ -100,6 +106,8 @@ static herr_t set_extent(struct handle *handle, H5VL_dataset_specific_args_t *ar
         dataset->read_alone |= profile_shrinks(dataset->profile, dims);
     if (shared_may_grow(dataset, dims))
         drain_dataset(dataset, DRAIN_ORDER);
+    else if (log_outlasts(dataset, dims))
+        drain_extent(dataset);
     else
         barrier_before(handle, DATASET_SPECIFIC, H5VL_DATASET_SET_EXTENT);
 

@@ -134,6 +134,9 @@ static void *file_open(const char *name, unsigned flags, hid_t fapl, hid_t dxpl,
 static herr_t file_get(void *object, H5VL_file_get_args_t *args, hid_t dxpl, void **request)
 {
     struct handle *handle = object;
+    /* The tools of HDF5 2 pass the object from the bottom of the stack, and cope with a refusal. */
+    if (handle->self != handle)
+        return FAIL(bad_value, "the object belongs to another connector");
     return GUARDED(handle, FILE_GET, 0, file_cls.get, handle->below, args, dxpl, NULL);
 }
 

@@ -51,8 +51,6 @@ static herr_t object_specific(void *object, const H5VL_loc_params_t *where,
 
 static herr_t own_operation(struct file *file, const struct own_operation *operation)
 {
-    if (!file)
-        return FAIL(bad_value, "the connector only passes this file's calls on");
     if (!operation->counter) {
         barrier_file(file, DRAIN_REQUEST);
         return file->failed ? file_raise(file) : 0;
@@ -70,7 +68,7 @@ static herr_t object_optional(void *object, const H5VL_loc_params_t *where,
                               H5VL_optional_args_t *args, hid_t dxpl, void **request)
 {
     struct handle *handle = object;
-    if (args->op_type == OWN_OPERATION)
+    if (args->op_type == OWN_OPERATION && handle->origin->file)
         return own_operation(handle->dataset ? handle->dataset->file : handle->origin->file,
                              args->args);
     return GUARDED(handle, OBJECT_OPTIONAL, args->op_type, object_cls.optional, handle->below,

@@ -22,6 +22,7 @@ static void disown_parents_work(void)
     LIST_EACH (in_waiting, &waiting_files)
         LIST_EACH (link, &OWNER(in_waiting, struct file, in_waiting)->pending) {
             struct dataset *dataset = OWNER(link, struct dataset, in_pending);
+            dataset->damaged = true;
             log_clear(&dataset->log);
             dataset->grown = false;
             profile_doubt_extent(dataset);
