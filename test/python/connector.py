@@ -18,12 +18,13 @@ class Run:
     stderr: str
 
     @property
-    def report(self):
-        """Only a loaded connector writes this, so reading it proves that one was active."""
-        return json.loads((self.folder / "report.json").read_text())
+    def files(self):
+        """The rows of every process's report. Only an active connector writes any."""
+        reports = (json.loads(path.read_text()) for path in self.folder.glob("report*.json"))
+        return [row for report in reports for row in report["files"]]
 
     def counters(self, file_name):
-        (row,) = (row for row in self.report["files"] if Path(row["name"]).name == file_name)
+        (row,) = (row for row in self.files if Path(row["name"]).name == file_name)
         return row
 
 

@@ -26,7 +26,7 @@ def run_suite(label, options):
         cases = ElementTree.parse(run.folder / "results.xml").iter("testcase")
         outcomes = {f"{case.get('classname')}.{case.get('name')}": outcome(case) for case in cases}
         print(f"{label}: {dict(Counter(outcomes.values()))}")
-        if options is not None and run.report["totals"]["writes_in"] == 0:
+        if options is not None and not any(row["writes_in"] for row in run.files):
             sys.exit(f"{label}: no write went through the connector")
         return outcomes, run.stdout
 

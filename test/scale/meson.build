@@ -1,8 +1,10 @@
 scale = executable('scale', 'scale.c', 'job.c', dependencies: harness,
   c_args: '-DSANITIZED=@0@'.format(sanitized.to_int()))
 
-test('scale, quick', scale, env: test_env, timeout: 300)
-test('scale, full', scale, args: '--jobs=1', env: test_env + {'SCALE': 'full'}, suite: 'scale',
+# Meson would have malloc touch every block, which makes it resident.
+scale_env = test_env + {'MALLOC_PERTURB_': '0'}
+test('scale, quick', scale, env: scale_env, timeout: 300)
+test('scale, full', scale, args: '--jobs=1', env: scale_env + {'SCALE': 'full'}, suite: 'scale',
   timeout: 3600, is_parallel: false, verbose: true)
 
 # These run only when they are named, as in: meson test --suite scale
