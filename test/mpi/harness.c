@@ -31,10 +31,11 @@ static void report_hang(int signal_number)
 
 void harness_start(void)
 {
+    static char line[BUFSIZ]; /* MPI leaves stdout unbuffered, which would mix the ranks' lines */
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);
-    MUST(setvbuf(stdout, NULL, _IOLBF, BUFSIZ));
+    MUST(setvbuf(stdout, line, _IOLBF, sizeof line));
     MUST(sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL));
     case_begin("start");
     if (world_rank == 0) {

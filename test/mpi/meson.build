@@ -1,6 +1,3 @@
-if not import('fs').exists(meson.project_source_root() / 'include/h5coalesce.h')
-  subdir_done()
-endif
 if hdf5_parallel and not mpi.found()
   subdir_done()
 endif
