@@ -2,6 +2,7 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -117,6 +118,12 @@ static herr_t print_errors(hid_t stack, void *unused)
 void errors_expected(bool expected)
 {
     MUST(H5Eset_auto2(H5E_DEFAULT, expected ? NULL : print_errors, NULL));
+}
+
+/* MPI yields in a loop while it waits. With more ranks than cores, sleeping is much cheaper. */
+int sched_yield(void)
+{
+    return usleep(1);
 }
 
 void sleep_ms(int milliseconds)

@@ -10,6 +10,10 @@ if not hdf5_parallel
   subdir_done()
 endif
 
+test('MPI constants', executable('constants', 'constants.c', include_directories: src_include,
+    dependencies: [hdf5, mpi, criterion]),
+  suite: 'mpi')
+
 # There may be more ranks than cores, so a waiting rank has to sleep. MPI itself leaks.
 mpi_env = test_env + {
   'MPIR_CVAR_CH4_PROGRESS_THROTTLE': '1',

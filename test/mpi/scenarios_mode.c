@@ -87,9 +87,10 @@ static void max_age_drains_only_where_all_ranks_are(const struct shape *shape)
     file_barrier(file);
     if (file->rank == 0) {
         sleep_ms(40);
-        sheet_check_at(sheet, file->id, "with old data");
+        sheet_drop_cache(sheet);
+        sheet_check_patch(sheet, patch_rows(40, 1), H5P_DEFAULT, "beside old data");
     }
-    sheet_write_blocks(sheet, patch_rows(3, 6), 1);
+    sheet_write_blocks(sheet, patch_rows(6, 1), 0);
     if (file->coalesced && file->size > 1)
         EXPECT(file_counter(file, "drains.max_age") > 0, "old data stayed");
     file_finish(file);

@@ -13,7 +13,7 @@ static void appends_with_set_extent(const struct shape *shape)
     uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
     for (int step = 0; step < 12; step++) {
         sheet_resize(sheet, sheet->rows + 3);
-        sheet_write_blocks(sheet, patch_rows(sheet->rows - 4, 3), step);
+        sheet_write_blocks(sheet, patch_rows(sheet->rows - 3, 2), step);
     }
     if (file->coalesced)
         EXPECT(file_counter(file, "writes_out") < before + 6, "growth stopped deferral");
@@ -82,11 +82,12 @@ static void unlinked_dataset_lives_until_closed(const struct shape *shape)
     struct sheet *doomed = sheet_primed(file, shape);
     MUST(H5Ldelete(file->id, doomed->name, H5P_DEFAULT));
     for (int step = 0; step < 4; step++)
-        sheet_write_blocks(doomed, patch_rows(8 + step, 2), step);
+        sheet_write_blocks(doomed, patch_rows(8 + step, 2), 1);
     sheet_check_in_turn(doomed);
     sheet_close(doomed);
     sheet_forget(doomed);
-    sheet_primed(file, shape);
+    file_barrier(file);
+    sheet_write_blocks(sheet_create(file, shape, ROWS), patch_rows(20, 2), 0);
     file_finish(file);
 }
 

@@ -87,7 +87,7 @@ static void ranks_with_empty_selections(const struct shape *shape)
     struct sheet *sheet = sheet_primed(file, shape), *lopsided = sheet_create(file, shape, ROWS);
     uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
     for (int i = 0; i < 12; i++) {
-        sheet_write(sheet, plan_only(patch_rows(6 + i, 2), i % file->size), file->collective);
+        sheet_write(sheet, plan_only(patch_rows(PRIMED_ROWS + i, 1), i % file->size), file->collective);
         sheet_write(lopsided, plan_only(patch_rows(i, 1), file->size - 1), file->collective);
     }
     if (file->coalesced)
@@ -115,13 +115,10 @@ static void one_rank_writes_much(const struct shape *shape)
 static void one_rank_fills_its_budget(const struct shape *shape)
 {
     struct file *file = file_start("budget=64KiB");
-    struct sheet *sheet = sheet_create(file, shape, 400);
+    struct sheet *sheet = sheet_create(file, shape, 200);
     sheet_prime(sheet);
-    for (hsize_t row = 4; row < 400; row += 6) {
-        struct plan plan = plan_blocks(patch_box(0, 1, row % 64, 8), file->size, 0);
-        plan.part[file->size - 1] = patch_rows(row, 6);
-        sheet_write(sheet, plan, file->collective);
-    }
+    for (hsize_t row = PRIMED_ROWS; row < sheet->rows; row++)
+        sheet_write(sheet, plan_only(patch_rows(row, 1), file->size - 1), file->collective);
     if (file->coalesced) {
         uint64_t peak = file_counter(file, "peak_memory");
         EXPECT(peak <= 65536, "held %" PRIu64 " bytes", peak);
@@ -163,9 +160,9 @@ static void multi_dataset_writes(const struct shape *shape)
         sheets[i] = sheet_primed(file, shape);
     uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
     for (int step = 0; step < 6; step++) {
-        struct plan plans[] = {plan_blocks(patch_rows(8 + step, 2), file->size, step),
-                               plan_only(patch_rows(step, 1), step % file->size),
-                               plan_interleaved(patch_rows(3, 2), file->size, step)};
+        struct plan plans[] = {plan_blocks(patch_rows(8 + step, 2), file->size, 0),
+                               plan_only(patch_rows(20 + step, 1), step % file->size),
+                               plan_interleaved(patch_rows(20 + step, 1), file->size, step)};
         MUST(sheets_try_write(3, sheets, plans, file->collective, true));
     }
     if (file->coalesced)

@@ -97,8 +97,9 @@ COUNTED(Recv, (IN, PEER, MPI_Status *s), (in, m, u, peer, tag, c, s), bytes_of(m
 COUNTED(Irecv, (IN, PEER, MPI_Request *r), (in, m, u, peer, tag, c, r), bytes_of(m, u))
 COUNTED(Get, (IN, TARGET, MPI_Win w), (in, m, u, peer, at, k, v, w), bytes_of(m, u))
 COUNTED(Put, (OUT, TARGET, MPI_Win w), (out, n, t, peer, at, k, v, w), bytes_of(n, t))
-COUNTED(Win_lock, (int kind, int peer, int hint, MPI_Win w), (kind, peer, hint, w), 0)
-COUNTED(Win_unlock, (int peer, MPI_Win w), (peer, w), 0)
+COUNTED(Fetch_and_op, (const void *out, void *in, MPI_Datatype t, int peer, MPI_Aint at, MPI_Op op, MPI_Win w),
+        (out, in, t, peer, at, op, w), 2 * bytes_of(1, t))
+COUNTED(File_set_info, (MPI_File file, MPI_Info info), (file, info), 0)
 COUNTED(Win_flush, (int peer, MPI_Win w), (peer, w), 0)
 COUNTED(Win_flush_all, (MPI_Win w), (w), 0)
 /* clang-format on */
