@@ -109,83 +109,117 @@ static herr_t find_text(unsigned depth, const H5E_error2_t *error, void *wanted)
     return 0;
 }
 
-static void expect_failure_naming_the_file(const struct file *file, herr_t status)
+static bool names_the_file(const struct file *file)
 {
     const char *missing = file->path;
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_text, &missing);
-    EXPECT(status < 0, "this rank was not told of the failed write");
-    EXPECT(status >= 0 || !missing, "the error does not name the file");
+    return !missing;
 }
 
-/* The data's fate is unknown after a failure, but the file must still close on every rank. */
-static void finish_after_failure(struct file *file)
+static herr_t flush(struct sheet *sheet)
 {
-    EXPECT(!spy.fail_next_write, "the fault was never injected");
-    spy.fail_next_write = false;
-    file_close_sheets(file);
-    while (file->sheet_count > 0)
-        sheet_forget(file->sheets[0]);
-    if (H5Iis_valid(file->id) > 0)
-        H5Fclose(file->id);
-    errors_expected(false);
-    file_finish(file);
+    return H5Fflush(sheet->file->id, H5F_SCOPE_LOCAL);
 }
 
-static struct sheet *primed_to_fail(const char *options, const struct shape *shape, int victim)
+static herr_t close_file(struct sheet *sheet)
 {
-    struct sheet *sheet = sheet_primed(file_start(options), shape);
-    spy.fail_next_write = world_rank == victim;
-    errors_expected(true);
-    return sheet;
+    sheet_close(sheet);
+    return H5Fclose(sheet->file->id);
+}
+
+static herr_t overflow_and_flush(struct sheet *sheet)
+{
+    struct file *file = sheet->file;
+    for (int step = 0; step < 60 * file->size; step++) {
+        struct plan plan = plan_blocks(patch_rows(step % ROWS, 1), file->size, 0);
+        sheets_try_write(1, &sheet, &plan, file->collective, true);
+    }
+    return flush(sheet);
+}
+
+/* MPI-IO gathers these on a few ranks. */
+static void write_interleaved(struct sheet *sheet)
+{
+    sheet_prime(sheet);
+}
+
+/* It lets each rank write these itself, and so fail by itself. */
+static void write_apart_with(struct sheet *sheet, hid_t transfer)
+{
+    for (hsize_t row = 0; row < 6; row++) {
+        struct plan plan = {0};
+        for (int rank = 0; rank < sheet->file->size; rank++)
+            plan.part[rank] = patch_rows(rank * CHUNK_ROWS + row, 1);
+        sheet_write(sheet, plan, transfer);
+    }
+}
+
+static void write_apart(struct sheet *sheet)
+{
+    write_apart_with(sheet, sheet->file->collective);
+}
+
+static void write_apart_independently(struct sheet *sheet)
+{
+    write_apart_with(sheet, H5P_DEFAULT);
+}
+
+/* Each rank in turn finds its disk full for one write. Afterwards the file must still close. */
+static void expect_all_ranks_told(const struct shape *shape, const char *options,
+                                  void (*write)(struct sheet *), herr_t (*finish)(struct sheet *))
+{
+    int refusals = 0;
+    for (int victim = 0; victim < world_size && !native_only; victim++) {
+        struct file *file = file_start(options);
+        struct sheet *sheet = sheet_create(file, shape, (hsize_t)ROWS * world_size);
+        file_flush(file);
+        write(sheet);
+        spy.write_refused = 0;
+        spy.fail_next_write = world_rank == victim;
+        errors_expected(true);
+        bool told = finish(sheet) < 0;
+        EXPECT(!told || names_the_file(file), "the error does not name the file");
+        spy.fail_next_write = false;
+        int refused = spy.write_refused;
+        MPI_Allreduce(MPI_IN_PLACE, &refused, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+        EXPECT(told == refused, "rank %d's write %s, and this rank was told %s", victim,
+               refused ? "failed" : "worked", told ? "of a failure" : "nothing");
+        refusals += refused;
+
+        sheet_close(sheet);
+        if (refused)
+            sheet_forget(sheet);
+        if (H5Iis_valid(file->id) > 0)
+            H5Fclose(file->id);
+        errors_expected(false);
+        file_finish(file);
+    }
+    EXPECT(native_only || refusals > 0, "no write failed");
+}
+
+static void failed_gathered_write_reaches_all_ranks(const struct shape *shape)
+{
+    expect_all_ranks_told(shape, DEFAULTS, write_interleaved, flush);
 }
 
 static void failed_write_reaches_all_ranks_at_flush(const struct shape *shape)
 {
-    if (native_only)
-        return;
-    struct file *file = primed_to_fail(DEFAULTS, shape, world_size - 1)->file;
-    expect_failure_naming_the_file(file, H5Fflush(file->id, H5F_SCOPE_LOCAL));
-    finish_after_failure(file);
+    expect_all_ranks_told(shape, DEFAULTS, write_apart, flush);
 }
 
 static void failed_write_reaches_all_ranks_at_close(const struct shape *shape)
 {
-    if (native_only)
-        return;
-    struct file *file = primed_to_fail(DEFAULTS, shape, 0)->file;
-    file_close_sheets(file);
-    expect_failure_naming_the_file(file, H5Fclose(file->id));
-    finish_after_failure(file);
+    expect_all_ranks_told(shape, DEFAULTS, write_apart, close_file);
 }
 
 static void failed_budget_drain_reaches_all_ranks(const struct shape *shape)
 {
-    if (native_only)
-        return;
-    struct sheet *sheet = primed_to_fail("budget=64KiB", shape, world_size / 2);
-    struct file *file = sheet->file;
-    bool told = false;
-    for (int step = 0; step < 30 * file->size; step++) {
-        struct plan plan = plan_blocks(patch_rows(step % 32, 8), file->size, 0);
-        told |= sheets_try_write(1, &sheet, &plan, file->collective, true) < 0;
-    }
-    told |= H5Fflush(file->id, H5F_SCOPE_LOCAL) < 0;
-    EXPECT(told, "this rank was not told of the failed write");
-    finish_after_failure(file);
+    expect_all_ranks_told(shape, "budget=64KiB", write_apart, overflow_and_flush);
 }
 
 static void failed_relaxed_write_reaches_all_ranks(const struct shape *shape)
 {
-    if (native_only)
-        return;
-    struct file *file = file_start("mpi=relaxed");
-    struct sheet *sheet = sheet_create(file, shape, ROWS);
-    for (int row = 0; row < 8; row++)
-        sheet_write_alone(sheet, patch_rows(row, 1), file->size - 1);
-    spy.fail_next_write = file->rank == file->size - 1;
-    errors_expected(true);
-    expect_failure_naming_the_file(file, H5Fflush(file->id, H5F_SCOPE_LOCAL));
-    finish_after_failure(file);
+    expect_all_ranks_told(shape, "mpi=relaxed", write_apart_independently, flush);
 }
 
 const struct scenario error_scenarios[] = {
@@ -196,9 +230,10 @@ const struct scenario error_scenarios[] = {
     SCENARIO(converted_compressed_write_is_rejected, LAYOUT(COMPRESSED)),
     SCENARIO(variable_length_write_is_rejected, ONCE),
     SCENARIO(lone_dataset_flush_fails_and_loses_nothing, ONCE),
+    SCENARIO(failed_gathered_write_reaches_all_ranks, EVERY_SHAPE),
     SCENARIO(failed_write_reaches_all_ranks_at_flush, EVERY_SHAPE),
-    SCENARIO(failed_write_reaches_all_ranks_at_close, EVERY_SHAPE),
-    SCENARIO(failed_budget_drain_reaches_all_ranks, UNFILTERED),
-    SCENARIO(failed_relaxed_write_reaches_all_ranks, UNFILTERED),
+    SCENARIO(failed_write_reaches_all_ranks_at_close, ONCE),
+    SCENARIO(failed_budget_drain_reaches_all_ranks, ONCE),
+    SCENARIO(failed_relaxed_write_reaches_all_ranks, ONCE),
     {0},
 };

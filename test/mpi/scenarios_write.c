@@ -87,7 +87,8 @@ static void ranks_with_empty_selections(const struct shape *shape)
     struct sheet *sheet = sheet_primed(file, shape), *lopsided = sheet_create(file, shape, ROWS);
     uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
     for (int i = 0; i < 12; i++) {
-        sheet_write(sheet, plan_only(patch_rows(PRIMED_ROWS + i, 1), i % file->size), file->collective);
+        sheet_write(sheet, plan_only(patch_rows(PRIMED_ROWS + i, 1), i % file->size),
+                    file->collective);
         sheet_write(lopsided, plan_only(patch_rows(i, 1), file->size - 1), file->collective);
     }
     if (file->coalesced)

@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -119,14 +120,38 @@ REFUSABLE(Win_allocate_shared, (WINDOW, void *base, MPI_Win *w), (size, unit, in
 REFUSABLE(Win_create_dynamic, (MPI_Info info, MPI_Comm c, MPI_Win *w), (info, c, w))
 /* clang-format on */
 
+static void note_refusal(int signal_number)
+{
+    (void)signal_number;
+    spy.write_refused = 1;
+}
+
+static rlim_t limit_file_size(rlim_t bytes)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, limit.rlim_max});
+    return limit.rlim_cur;
+}
+
+static int write_file(__typeof__(PMPI_File_write_at) *write, MPI_File file, MPI_Offset at, OUT,
+                      MPI_Status *status)
+{
+    if (!spy.fail_next_write)
+        return write(file, at, out, n, t, status);
+    spy.fail_next_write = false;
+    signal(SIGXFSZ, note_refusal);
+    rlim_t usual = limit_file_size(0);
+    int result = write(file, at, out, n, t, status);
+    limit_file_size(usual);
+    return result;
+}
+
 #define FILE_WRITE(name, tally)                                                                    \
     int MPI_##name(MPI_File file, MPI_Offset at, OUT, MPI_Status *status)                          \
     {                                                                                              \
-        int result = PMPI_##name(file, at, out, n, t, status);                                     \
-        bool fail = spy.fail_next_write;                                                           \
-        spy.fail_next_write = false;                                                               \
         spy.tally++;                                                                               \
-        return fail ? MPI_ERR_IO : result;                                                         \
+        return write_file(PMPI_##name, file, at, out, n, t, status);                               \
     }
 
 FILE_WRITE(File_write_at, independent_writes)
