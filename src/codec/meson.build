@@ -17,9 +17,13 @@ if not (deflate.found() and cc.links('''#include <libdeflate.h>
     deflate = declare_dependency(compile_args: ['-isystem', hdf5_root / 'include'],
       dependencies: cc.find_library('deflate', dirs: deflate_dirs))
   endif
-  import('fs').copyfile(deflate_dirs[0] / 'libdeflate.so.0', install: true,
-    install_dir: get_option('libdir') / 'h5coalesce')
-  codec_rpath = '$ORIGIN/../../h5coalesce'
+  # One that is not there is in a folder of the system's, where the loader finds it.
+  deflate_file = deflate_dirs[0] / 'libdeflate.so.0'
+  if import('fs').exists(deflate_file)
+    import('fs').copyfile(deflate_file, install: true,
+      install_dir: get_option('libdir') / 'h5coalesce')
+    codec_rpath = '$ORIGIN/../../h5coalesce'
+  endif
 endif
 
 codec = declare_dependency(dependencies: [core, threads], link_args: deflate_link_args,
