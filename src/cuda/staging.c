@@ -10,30 +10,39 @@
 
 static void *block;
 static size_t block_size;
-static bool cannot_pin;
+static bool taken, cannot_pin;
 
 size_t staging_size(void)
 {
     return block_size;
 }
 
-void *staging_resize(size_t size)
+void *staging_take(size_t size)
 {
-    staging_free();
-    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
+    if (taken)
         return NULL;
-    memory_charge(size);
-    block_size = size;
-    block = mapped;
+    if (size > block_size) {
+        staging_trim();
+        void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (mapped == MAP_FAILED)
+            return NULL;
+        memory_charge(size);
+        block_size = size;
+        block = mapped;
+    }
+    taken = true;
     return block;
 }
 
-void *staging_pinned(void)
+void staging_give_back(void)
+{
+    taken = false;
+}
+
+void staging_pin(void)
 {
     if (!cannot_pin && cuda_classify(block).kind == CUDA_PLAIN)
         cannot_pin = driver.cuMemHostRegister_v2(block, block_size, CU_MEMHOSTREGISTER_PORTABLE);
-    return block;
 }
 
 static void unpin(void)
@@ -45,9 +54,9 @@ static void unpin(void)
     cuda_leave(&pinned);
 }
 
-void staging_free(void)
+void staging_trim(void)
 {
-    if (!block)
+    if (!block || taken)
         return;
     if (driver_present())
         unpin();

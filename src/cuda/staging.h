@@ -3,13 +3,15 @@
 
 #include <stddef.h>
 
-/* What is held now. */
+/* What is held now, taken or not. */
 size_t staging_size(void);
 
-/* Replaces the block, and its contents, with one of `size` bytes. Returns NULL without memory. */
-void *staging_resize(size_t size);
+/* A block of at least `size` bytes. NULL without memory, or if it is already taken. */
+void *staging_take(size_t size);
+void staging_give_back(void);
 
 /* Pins the block in the current context unless it is pinned. If that fails, copies are slower. */
-void *staging_pinned(void);
+void staging_pin(void);
 
-void staging_free(void);
+/* Frees the block unless it is taken. */
+void staging_trim(void);

@@ -2,6 +2,7 @@
 
 #include "codec/encoder.h"
 #include "core/memory.h"
+#include "cuda/staging.h"
 #include "defer/drain.h"
 #include "defer/profile.h"
 #include "defer/workspace.h"
@@ -58,6 +59,8 @@ static void relieve(const struct file *asking, size_t bytes)
     }
     if (!room_is_free(asking, bytes))
         room_release();
+    if (!room_is_free(asking, bytes))
+        staging_trim();
 }
 
 bool room_for_bytes(const struct file *file, size_t bytes)

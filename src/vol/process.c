@@ -1,6 +1,7 @@
 #include "vol/process.h"
 
 #include "codec/encoder.h"
+#include "cuda/staging.h"
 #include "defer/drain.h"
 #include "defer/profile.h"
 #include "defer/reports.h"
@@ -99,6 +100,7 @@ herr_t process_terminate(void)
 {
     publish();
     room_release();
+    staging_trim();
     encoder_shutdown();
     lower_release_all(library_closing);
     return 0;

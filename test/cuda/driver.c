@@ -116,15 +116,20 @@ Test(driver, classifies_each_kind_of_memory, .init = start)
 
 Test(driver, staging_is_counted_and_pinned_again_after_a_device_reset, .init = start)
 {
-    char *block = staging_resize(8192);
+    char *block = staging_take(8192);
     cr_assert_eq(memory_used(), 8192);
-    cr_assert_eq(cuda_classify(staging_pinned()).kind, CUDA_SHARED);
+    staging_pin();
+    cr_assert_eq(cuda_classify(block).kind, CUDA_SHARED);
     CU(cuDevicePrimaryCtxReset_v2(0));
     gpu_start();
     memset(block, 1, 8192);
-    cr_assert_eq(cuda_classify(staging_pinned()).kind, CUDA_SHARED);
+    staging_pin();
+    cr_assert_eq(cuda_classify(block).kind, CUDA_SHARED);
     CU(cuCtxSetCurrent(NULL));
-    staging_free();
+    staging_trim();
+    cr_assert_null(staging_take(1), "it is still taken");
+    staging_give_back();
+    staging_trim();
     cr_assert_eq(cuda_classify(block).kind, CUDA_PLAIN);
     cr_assert_eq(memory_used(), 0);
 }

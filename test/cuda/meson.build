@@ -6,3 +6,17 @@ gpu = declare_dependency(include_directories: src_include, dependencies: depende
 
 test('cuda driver', executable('test_cuda_driver', 'driver.c', dependencies: [cuda, gpu, criterion]),
   env: standin_env, depends: standin, suite: 'cuda', timeout: 120)
+
+# HDF5 comes before Criterion so that its newer libssh2 is the one that gets loaded.
+gpu_files = declare_dependency(sources: 'support.c', dependencies: [hdf5, mpi, gpu], link_with: plugin)
+test('cuda transfers',
+  executable('test_cuda', 'random.c', 'transfers.c', dependencies: [gpu_files, criterion]),
+  env: standin_env, depends: standin, suite: 'cuda', timeout: 300)
+executable('gpu_bench', 'bench.c', dependencies: gpu_files)
+
+if mpi.found()
+  test('cuda parallel', mpiexec,
+    args: ['-n', '2', executable('test_cuda_parallel', 'parallel.c', dependencies: gpu_files)],
+    env: standin_env + {'ASAN_OPTIONS': 'detect_leaks=0'}, # MPI itself leaks
+    depends: standin, suite: ['cuda', 'mpi'], timeout: 300, is_parallel: false)
+endif
