@@ -15,8 +15,10 @@ test('cuda transfers',
 executable('gpu_bench', 'bench.c', dependencies: gpu_files)
 
 if mpi.found()
+  # MPI itself leaks, and MPICH's UCX module reads past a buffer as it starts.
+  sanitizer_env = sanitized ? {'ASAN_OPTIONS': 'detect_leaks=0', 'MPIR_CVAR_CH4_NETMOD': 'ofi'} : {}
   test('cuda parallel', mpiexec,
     args: ['-n', '2', executable('test_cuda_parallel', 'parallel.c', dependencies: gpu_files)],
-    env: standin_env + {'ASAN_OPTIONS': 'detect_leaks=0'}, # MPI itself leaks
-    depends: standin, suite: ['cuda', 'mpi'], timeout: 300, is_parallel: false)
+    env: standin_env + sanitizer_env, depends: standin, suite: ['cuda', 'mpi'],
+    timeout: 300, is_parallel: false)
 endif
