@@ -122,7 +122,7 @@ void drain_dataset(struct dataset *dataset, enum drain_reason reason)
     bool merged = writes > BREAK_EVEN_WRITES || (writes > 1 && dataset->log.used > SMALL_LOG);
     struct errand errand = errand_begin();
     bool encoded = write_rows(dataset, UINT64_MAX, reason);
-    if (writes && reason != DRAIN_AGE && reason != DRAIN_REQUEST)
+    if (writes && reason != DRAIN_REQUEST)
         habits_judge(&dataset->habits, merged || encoded);
     drain_discard(dataset);
     errand_end(errand);

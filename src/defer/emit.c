@@ -153,8 +153,8 @@ static bool may_replace(struct emission *out, const struct tile *tile, bool edge
     size_t tile_bytes = out->profile->tile_bytes;
     uint64_t stored = io_stored_size(out->io.dataset, tile->box.start);
     return !stored || (!edge && stored <= tile_bytes &&
-                       io_ran_all_filters(out->io.dataset, tile->box.start,
-                                          workspace_image(tile_bytes), tile_bytes));
+                       io_read_stored(out->io.dataset, tile->box.start, workspace_image(tile_bytes),
+                                      tile_bytes) == 0);
 }
 
 static bool goes_direct(struct emission *out, const struct tile *tile, bool whole, bool bridged)

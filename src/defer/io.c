@@ -147,9 +147,9 @@ uint64_t io_stored_size(const struct dataset *dataset, const uint64_t *corner)
     return ask(dataset, H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE, &query) ? size : 0;
 }
 
-bool io_ran_all_filters(const struct dataset *dataset, const uint64_t *corner, void *scratch,
-                        size_t capacity)
+int64_t io_read_stored(const struct dataset *dataset, const uint64_t *corner, void *data,
+                       size_t capacity)
 {
-    struct chunk_read_args chunk = {corner, 0, scratch, &capacity};
-    return ask(dataset, H5VL_NATIVE_DATASET_CHUNK_READ, &chunk) && !chunk.filters;
+    struct chunk_read_args chunk = {corner, 0, data, &capacity};
+    return ask(dataset, H5VL_NATIVE_DATASET_CHUNK_READ, &chunk) ? (int64_t)chunk.filters : -1;
 }

@@ -33,9 +33,9 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image);
 /* Makes it what the file holds where nothing was ever written. */
 void io_fill(const struct profile *profile, const struct box *frame, void *image);
 
-/* Zero for a chunk that is not stored. Asking also drops it from native's cache. */
+/* Zero for a chunk that is not stored. */
 uint64_t io_stored_size(const struct dataset *dataset, const uint64_t *corner);
 
-/* Whether a stored chunk has no filter mask. It is read into `scratch` to find out. */
-bool io_ran_all_filters(const struct dataset *dataset, const uint64_t *corner, void *scratch,
-                        size_t capacity);
+/* Reads a stored chunk, which drops it from native's cache. Returns its filter mask, or -1. */
+int64_t io_read_stored(const struct dataset *dataset, const uint64_t *corner, void *data,
+                       size_t capacity);

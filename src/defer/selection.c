@@ -67,14 +67,21 @@ static bool decode(struct selection *selection, hid_t space, bool shape_matters)
     return true;
 }
 
+/* Native will give its own error for a bad selection. */
+static bool forget_errors(void)
+{
+    h5.H5Eclear2(H5E_DEFAULT);
+    return false;
+}
+
 bool selection_decode(struct selection *selection, hid_t space)
 {
-    return decode(selection, space, true);
+    return decode(selection, space, true) || forget_errors();
 }
 
 bool selection_decode_memory(struct selection *selection, hid_t space)
 {
-    return decode(selection, space, false);
+    return decode(selection, space, false) || forget_errors();
 }
 
 bool selection_gather(const struct selection *selection, hid_t type, size_t element,

@@ -5,7 +5,7 @@
 /* X(name here, name in mpi.h, value in MPICH and its descendants, object in Open MPI) */
 #define ABI_HANDLES(X)                                                                             \
     X(byte, MPI_BYTE, 0x4c00010d, ompi_mpi_byte)                                                   \
-    X(int64, MPI_INT64_T, 0x4c00003a, ompi_mpi_int64_t)                                            \
+    X(int64, MPI_INT64_T, 0x4c00083a, ompi_mpi_int64_t)                                            \
     X(max, MPI_MAX, 0x58000001, ompi_mpi_op_max)                                                   \
     X(replace, MPI_REPLACE, 0x5800000d, ompi_mpi_op_replace)                                       \
     X(info_null, MPI_INFO_NULL, 0x1c000000, ompi_mpi_info_null)                                    \

@@ -87,7 +87,13 @@ static bool evict_chunks(const struct box *box, void *context)
         coordinates_of(rank, chunks, i, corner);
         for (unsigned d = 0; d < rank; d++)
             corner[d] = (corner[d] + box->start[d] / chunk[d]) * chunk[d];
-        io_stored_size(look->dataset, corner);
+        size_t size = io_stored_size(look->dataset, corner);
+        void *stored = size ? memory_alloc(size) : NULL;
+        bool evicted =
+            !size || (stored && io_read_stored(look->dataset, corner, stored, size) >= 0);
+        memory_free(stored);
+        if (!evicted)
+            return false;
     }
     return true;
 }
@@ -163,7 +169,7 @@ static bool compress_chunk(struct look *look, const struct tile *tile)
     }
     struct io io = io_open(look->dataset);
     void *image = memory_alloc(volume(profile->rank, profile->chunk) * profile->element);
-    bool read = image && io_read_frame(&io, &tile->box, image);
+    bool read = image && io_read_frame(&io, &tile->box, image) && evict_chunks(&tile->box, look);
     if (read)
         tile_paint(tile, &tile->box, image);
     bool done = read && fill_scratch(look, image);
@@ -240,7 +246,7 @@ static bool ask_about_chunk(struct look *look, struct handle *handle, H5VL_optio
     while (aligned && tiles_next(&tiles, &tile))
         if (same_coordinates(profile->rank, tile.box.start, asked)) {
             *corner = origin;
-            bool done = compress_chunk(look, &tile) && evict_chunks(&chunk, look) &&
+            bool done = compress_chunk(look, &tile) &&
                         (h5.H5VLdataset_optional_op)(__FILE__, __func__, __LINE__, look->scratch,
                                                      args, *h5.default_dxpl, H5ES_NONE) >= 0;
             *corner = asked;
