@@ -1,0 +1,2 @@
+test('core', executable('core', 'model.c', 'units.c', dependencies: [core, criterion]),
+  suite: 'core', timeout: 300)
