@@ -7,6 +7,7 @@
 #include "defer/room.h"
 #include "defer/workspace.h"
 #include "mpi/journal.h"
+#include "mpi/mpi_file.h"
 #include "mpi/shared.h"
 
 #include <stdlib.h>
@@ -71,10 +72,12 @@ static bool write_entries(struct shared *shared, struct batch *batch, size_t fir
         batch->datasets[i]->counters.count[COUNT_WRITES_OUT]++;
     struct timing outer = phase_enter(dataset, PHASE_WRITE);
     struct errand errand = errand_begin();
+    mpi_handle handler = trap_errors(shared);
     bool failed =
         BELOW(lower_of(dataset_handle(dataset)), dataset_cls.write, count, batch->below + first,
               batch->types + first, batch->memory_spaces + first, batch->file_spaces + first, dxpl,
               (const void **)batch->buffers + first, NULL) < 0;
+    failed |= untrap_errors(shared, handler);
     bool any_failed = any_rank(shared, failed);
     if (any_failed && count == 1) {
         if (!failed)
@@ -98,27 +101,6 @@ static void write_batch(struct shared *shared, struct batch *batch, hid_t dxpl)
         memory_free(batch->buffers[i]);
     }
     batch->count = 0;
-}
-
-/* ROMIO writes data with gaps by rewriting the gaps under a lock that plain writes do not take, so
- * one rank's merged write could undo another's. Our writes go down with that turned off. */
-static void allow_sieving(struct shared *shared, bool allowed)
-{
-    static const char key[] = "romio_ds_write";
-    mpi_handle info = 0;
-    if (!*shared->sieving && mpi.File_get_info(shared->mpi_file, &info) == 0) {
-        int found = 0;
-        mpi.Info_get(mpi_adopt(info), key, sizeof shared->sieving - 1, shared->sieving, &found);
-        mpi.Info_free(&info);
-        if (!found)
-            strcpy(shared->sieving, "disable");
-    }
-    info = 0;
-    if (strcmp(shared->sieving, "disable") == 0 || mpi.Info_create(&info) != 0)
-        return;
-    mpi.Info_set(mpi_adopt(info), key, allowed ? shared->sieving : "disable");
-    COMMUNICATE(shared, 0, File_set_info, shared->mpi_file, mpi_adopt(info));
-    mpi.Info_free(&info);
 }
 
 static void add_slot(struct shared *shared, struct batch *batch, unsigned slot)

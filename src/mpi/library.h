@@ -16,8 +16,13 @@ typedef intptr_t mpi_handle;
     X(Comm_rank, (mpi_handle, int *))                                                              \
     X(Comm_set_errhandler, (mpi_handle, mpi_handle))                                               \
     X(Comm_size, (mpi_handle, int *))                                                              \
+    X(Errhandler_free, (mpi_handle *))                                                             \
+    X(Error_string, (int, char *, int *))                                                          \
     X(Exscan, (const void *, void *, int, mpi_handle, mpi_handle, mpi_handle))                     \
     X(Fetch_and_op, (const void *, void *, mpi_handle, int, intptr_t, mpi_handle, mpi_handle))     \
+    X(File_create_errhandler, (void (*)(void *, int *, ...), mpi_handle *))                        \
+    X(File_get_errhandler, (void *, mpi_handle *))                                                 \
+    X(File_set_errhandler, (void *, mpi_handle))                                                   \
     X(File_get_info, (void *, mpi_handle *))                                                       \
     X(File_set_info, (void *, mpi_handle))                                                         \
     X(Finalized, (int *))                                                                          \

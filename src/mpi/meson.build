@@ -1,3 +1,3 @@
 plugin_sources += files(
-  'collective.c', 'hull.c', 'journal.c', 'library.c', 'overlay.c', 'settle.c', 'shared.c',
+  'collective.c', 'hull.c', 'journal.c', 'library.c', 'mpi_file.c', 'overlay.c', 'settle.c', 'shared.c',
   'vote.c')
