@@ -62,7 +62,6 @@ class Run:
     def tested(self, *command, **variables):
         """Runs a command in this mode. The report proves that the connector was active."""
         report = self.folder / "report.json"
-        report.unlink(missing_ok=True)
         if self.options is not None:
             variables["HDF5_VOL_CONNECTOR"] = f"coalesce {self.options}report={report}"
             variables["HDF5_PLUGIN_PATH"] = f"{self.plugins}:{sys.prefix}/lib/hdf5/plugin"
@@ -71,12 +70,15 @@ class Run:
             log.write(output)
         if status not in (0, 1):
             self.faults.append(f"{command[0]} ended with status {status}")
-        if report.exists():
-            totals = json.loads(report.read_text())["totals"]
+        before = self.writes_in
+        # Child processes leave reports of their own.
+        for path in self.folder.glob("report*.json"):
+            totals = json.loads(path.read_text())["totals"]
             self.writes_in += totals["writes_in"]
             self.writes_out += totals["writes_out"]
-        elif self.options is not None:
-            self.faults.append(f"{command[0]} left no report")
+            path.replace(path.with_name(f"last-{path.name}"))
+        if self.options is not None and self.writes_in == before:
+            self.faults.append(f"the connector reported no write by {command[0]}")
         return status, output
 
 
