@@ -250,7 +250,8 @@ bool admit_extent(struct handle *handle, const uint64_t *dims)
         return true;
 
     copy_coordinates(profile->rank, profile->dims, dims);
-    dataset->grown = true;
+    if (!dataset_grown(dataset))
+        list_append(&dataset->file->grown, &dataset->in_grown);
     if (!dataset_pending(dataset))
         drain_enlist(dataset);
     return true;

@@ -60,6 +60,7 @@ static struct dataset *make(struct file *file, const H5O_token_t *token, uint64_
     list_init(&dataset->handles);
     list_init(&dataset->in_pending);
     list_init(&dataset->in_held);
+    list_init(&dataset->in_grown);
     list_append(&file->datasets, &dataset->in_file);
     table_add(&by_identity, &dataset->by_identity, hash);
     if (!created && memory_of(hash)->tag == hash >> 32)
@@ -146,7 +147,7 @@ void dataset_fail(struct dataset *dataset)
 void dataset_check(const struct dataset *dataset)
 {
     assert(!list_empty(&dataset->handles));
-    assert(dataset_pending(dataset) || (!dataset->log.pieces && !dataset->grown));
+    assert(dataset_pending(dataset) || (!dataset->log.pieces && !dataset_grown(dataset)));
     assert(!dataset->held || dataset_pending(dataset) || dataset->journal_slot);
     assert(!dataset_pending(dataset) || dataset->profile);
     (void)dataset;

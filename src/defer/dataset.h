@@ -20,7 +20,7 @@ struct habits {
 
 struct dataset {
     struct slot by_identity;
-    struct link in_file, handles, in_pending, in_held;
+    struct link in_file, handles, in_pending, in_held, in_grown;
     struct file *file;
     H5O_token_t token;
     hid_t access; /* the access list that opened it, or H5P_DEFAULT */
@@ -39,7 +39,7 @@ struct dataset {
     struct profile *profile; /* NULL until it is worth learning */
     struct log log;
     uint64_t writes_logged;
-    bool grown;
+    bool emitted; /* since flush_emitted */
 
     unsigned journal_slot; /* for src/mpi; 0 unless the dataset is journaled */
     bool read_alone;       /* or shrunk: on a shared file, native may have cached chunks of it */
@@ -71,6 +71,12 @@ static inline bool dataset_has_one_handle(const struct dataset *dataset)
 static inline bool dataset_pending(const struct dataset *dataset)
 {
     return !list_empty(&dataset->in_pending);
+}
+
+/* Whether its extent is larger than the one below. */
+static inline bool dataset_grown(const struct dataset *dataset)
+{
+    return !list_empty(&dataset->in_grown);
 }
 
 /* An identifier from the connector below, for the caller to close, or a negative one. */

@@ -57,9 +57,9 @@ void drain_enlist(struct dataset *dataset)
 
 static void write_extent(struct dataset *dataset)
 {
-    if (!dataset->grown)
+    if (!dataset_grown(dataset))
         return;
-    dataset->grown = false;
+    list_remove(&dataset->in_grown);
     const struct handle *handle = dataset_handle(dataset);
     H5VL_dataset_specific_args_t args = {H5VL_DATASET_SET_EXTENT,
                                          .args.set_extent = {dataset->profile->dims}};
@@ -73,10 +73,37 @@ static void write_extent(struct dataset *dataset)
 
 void drain_extent(struct dataset *dataset)
 {
-    if (!dataset->grown)
+    if (!dataset_grown(dataset))
         return;
     struct errand errand = errand_begin();
     write_extent(dataset);
+    errand_end(errand);
+}
+
+void drain_extents(struct file *file)
+{
+    LIST_EACH (link, &file->grown)
+        drain_extent(OWNER(link, struct dataset, in_grown));
+}
+
+void flush_emitted(struct file *file)
+{
+    if (!file->emitted || file->many_ranks)
+        return;
+    file->emitted = false;
+    struct errand errand = errand_begin();
+    /* A flush reaches only the datasets that were opened through the same H5Fopen. */
+    const struct origin *flushed = NULL;
+    LIST_EACH (link, &file->datasets) {
+        struct dataset *dataset = OWNER(link, struct dataset, in_file);
+        const struct handle *handle = dataset_handle(dataset);
+        if (dataset->emitted && handle->origin != flushed && lower_of(handle)->native) {
+            flushed = handle->origin;
+            if (handle_flush_file(handle) < 0)
+                dataset_fail(dataset);
+        }
+        dataset->emitted = false;
+    }
     errand_end(errand);
 }
 
@@ -104,7 +131,7 @@ void habits_judge(struct habits *habits, bool paid)
 void drain_discard(struct dataset *dataset)
 {
     log_clear(&dataset->log);
-    dataset->grown = false;
+    list_remove(&dataset->in_grown);
     dataset->writes_logged = 0;
     list_remove(&dataset->in_pending);
     if (list_empty(&dataset->file->pending))

@@ -33,6 +33,12 @@ void drain_overdue(void);
 /* Only the extent. */
 void drain_extent(struct dataset *dataset);
 
+/* Only the extents of a file. */
+void drain_extents(struct file *file);
+
+/* Flushes the file if what we gave its open datasets may still be in native's caches. */
+void flush_emitted(struct file *file);
+
 /* The end of the last row of tiles that the log has reached the end of. */
 uint64_t finished_rows(const struct dataset *dataset);
 

@@ -22,6 +22,7 @@ static struct file *allocate(const char *name)
     list_init(&file->datasets);
     list_init(&file->pending);
     list_init(&file->held);
+    list_init(&file->grown);
     list_init(&file->in_waiting);
     list_append(&all_files, &file->in_all);
     return file;

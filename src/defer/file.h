@@ -31,10 +31,11 @@ struct file {
     struct shared *shared; /* src/mpi's state, or NULL where it forwards everything */
     hid_t dxpl;            /* for our own reads and writes */
 
-    struct link datasets, pending, held;
+    struct link datasets, pending, held, grown;
     struct link in_waiting; /* while `pending` has members */
     uint64_t pending_since;
 
+    bool emitted; /* one of its datasets is */
     bool failed, write_failed, close_failed;
     char *failure;
 

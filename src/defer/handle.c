@@ -42,6 +42,13 @@ herr_t handle_get(const struct handle *handle, H5VL_object_get_args_t *args)
                  NULL);
 }
 
+herr_t handle_flush_file(const struct handle *handle)
+{
+    H5VL_file_specific_args_t args = {H5VL_FILE_FLUSH,
+                                      .args.flush = {handle->type, H5F_SCOPE_LOCAL}};
+    return BELOW(lower_of(handle), file_cls.specific, handle->below, &args, *h5.default_dxpl, NULL);
+}
+
 void handle_name(const struct handle *handle, char name[NAME_MAX_BYTES])
 {
     size_t length = 0;

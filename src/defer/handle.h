@@ -38,5 +38,7 @@ void handle_free(struct handle *handle);
 
 herr_t handle_get(const struct handle *handle, H5VL_object_get_args_t *args);
 
+herr_t handle_flush_file(const struct handle *handle);
+
 /* For messages and the report. */
 void handle_name(const struct handle *handle, char name[NAME_MAX_BYTES]);

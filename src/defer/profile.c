@@ -80,6 +80,11 @@ static bool learn_fill(struct profile *profile, hid_t dcpl)
     if (h5.H5Pfill_value_defined(dcpl, &defined) < 0 || h5.H5Pget_fill_time(dcpl, &time) < 0)
         return false;
     profile->predictable = defined != H5D_FILL_VALUE_UNDEFINED && time != H5D_FILL_TIME_NEVER;
+    /* Filtered chunks that are allocated in advance get the fill value regardless, and others not.
+     */
+    H5D_alloc_time_t allocation;
+    if (profile->filtered && time == H5D_FILL_TIME_NEVER && defined == H5D_FILL_VALUE_USER_DEFINED)
+        return h5.H5Pget_alloc_time(dcpl, &allocation) >= 0 && allocation == H5D_ALLOC_TIME_INCR;
     if (!profile->predictable || defined != H5D_FILL_VALUE_USER_DEFINED)
         return true;
     profile->fill = memory_zalloc(profile->element);
@@ -143,11 +148,11 @@ static bool learn_storage(struct dataset *dataset, hid_t dcpl)
         (profile->element = h5.H5Tget_size(type)) <= ELEMENT_MAX)
         profile->type = type_keep(handle, type);
     h5.H5Tclose(type);
-    if (profile->type < 0 || !learn_fill(profile, dcpl))
+    if (profile->type < 0)
         return false;
 
     profile->obstacle = FORWARD_LAYOUT;
-    return profile_extent_fits(profile, profile->dims);
+    return learn_fill(profile, dcpl) && profile_extent_fits(profile, profile->dims);
 }
 
 static void learn_history(struct dataset *dataset)

@@ -9,6 +9,7 @@ enum scope {
     UNLISTED,
     NOTHING,
     THE_DATASET, /* if the handle is one */
+    EXTENTS,     /* of the file */
     THE_FILE,
     CLOSED_DATASETS, /* that we still hold open, in any file, since a name can lead anywhere */
     EVERYTHING
@@ -18,7 +19,8 @@ enum {
     COLLECTIVE = 1, /* every rank of a shared file makes this call */
     REPORTS = 2,    /* it fails if buffered data has been lost */
     RAW_DATA = 4,   /* it reaches stored bytes directly */
-    RENAMES = 8
+    RENAMES = 8,
+    PAST_CACHES = 16 /* it may miss what native has cached for open datasets */
 };
 
 struct rule {
@@ -69,7 +71,17 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
         [H5VL_NATIVE_DATASET_CHUNK_ITER] = QUERY(THE_DATASET, 0),
     },
     [DATATYPE_ANY] = {SAFE},
-    [FILE_GET] = {SAFE},
+    [FILE_GET] = {
+        /* The only call before H5Rget_region reads an extent from the file. */
+        [H5VL_FILE_GET_CONT_INFO] = QUERY(EXTENTS, 0),
+        [H5VL_FILE_GET_FAPL] = SAFE,
+        [H5VL_FILE_GET_FCPL] = SAFE,
+        [H5VL_FILE_GET_FILENO] = SAFE,
+        [H5VL_FILE_GET_INTENT] = SAFE,
+        [H5VL_FILE_GET_NAME] = SAFE,
+        [H5VL_FILE_GET_OBJ_COUNT] = SAFE,
+        [H5VL_FILE_GET_OBJ_IDS] = SAFE,
+    },
     [FILE_SPECIFIC] = {
         [H5VL_FILE_FLUSH] = FLUSH(THE_FILE, COLLECTIVE),
         [H5VL_FILE_REOPEN] = SAFE,
@@ -123,7 +135,7 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
         [H5VL_LINK_ITER] = SAFE,
     },
     [OBJECT_OPEN] = {SAFE},
-    [OBJECT_COPY] = {QUERY(EVERYTHING, COLLECTIVE | REPORTS)},
+    [OBJECT_COPY] = {QUERY(EVERYTHING, COLLECTIVE | REPORTS | PAST_CACHES)},
     [OBJECT_GET] = {SAFE},
     [OBJECT_SPECIFIC] = {
         [H5VL_OBJECT_CHANGE_REF_COUNT] = QUERY(CLOSED_DATASETS, COLLECTIVE | RENAMES),
@@ -213,6 +225,8 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
         return NULL;
     if (rule->scope == THE_DATASET)
         drain_dataset_for(handle, rule);
+    else if (rule->scope == EXTENTS)
+        drain_extents(file_of(handle));
     else if (rule->scope == CLOSED_DATASETS)
         drain_held(rule->reason);
     else if (rule->scope == THE_FILE && (handle->type == H5I_FILE || handle->dataset))
@@ -220,6 +234,9 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
     else /* a group may lie in another file, behind a link */
         drain_everything(rule->reason);
 
+    if (rule->traits & PAST_CACHES)
+        LIST_EACH (link, &all_files)
+            flush_emitted(OWNER(link, struct file, in_all));
     if (rule->traits & RENAMES)
         paths_forget();
     if (rule == &unknown)

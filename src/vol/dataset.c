@@ -67,7 +67,7 @@ static herr_t get_space(struct handle *handle, H5VL_dataset_get_args_t *args, hi
 {
     if (anything_pending())
         forward_drain_for_alias(handle, false, DRAIN_QUERY);
-    if (!handle->dataset || !handle->dataset->grown)
+    if (!handle->dataset || !dataset_grown(handle->dataset))
         return BELOW(lower_of(handle), dataset_cls.get, handle->below, args, dxpl, NULL);
     const struct profile *profile = handle->dataset->profile;
     args->args.get_space.space_id =

@@ -137,7 +137,7 @@ static herr_t file_get(void *object, H5VL_file_get_args_t *args, hid_t dxpl, voi
     /* The tools of HDF5 2 pass the object from the bottom of the stack, and cope with a refusal. */
     if (handle->self != handle)
         return FAIL(bad_value, "the object belongs to another connector");
-    return GUARDED(handle, FILE_GET, 0, file_cls.get, handle->below, args, dxpl, NULL);
+    return GUARDED(handle, FILE_GET, args->op_type, file_cls.get, handle->below, args, dxpl, NULL);
 }
 
 /* H5Fis_accessible and H5Fdelete name a file that is not open. */
@@ -207,39 +207,17 @@ static herr_t file_optional(void *object, H5VL_optional_args_t *args, hid_t dxpl
     return status;
 }
 
-static herr_t flush_below(const struct handle *handle, hid_t dxpl)
-{
-    H5VL_file_specific_args_t args = {H5VL_FILE_FLUSH, .args.flush = {H5I_FILE, H5F_SCOPE_LOCAL}};
-    return BELOW(lower_of(handle), file_cls.specific, handle->below, &args, dxpl, NULL);
-}
-
-/* Datasets that are still open would keep what we gave them cached past the last call that can
- * report a failure. */
-static void flush_open_datasets(const struct handle *handle, hid_t dxpl)
-{
-    struct file *file = handle->origin->file;
-    if (file->many_ranks)
-        return;
-    LIST_EACH (link, &file->datasets) {
-        struct dataset *dataset = OWNER(link, struct dataset, in_file);
-        if (dataset->written) {
-            if (flush_below(handle, dxpl) < 0)
-                dataset_fail(dataset);
-            return;
-        }
-    }
-}
-
 /* Failing leaves the identifier valid, so the file below stays open for the next try. */
-static herr_t finish_writing(struct handle *handle, hid_t dxpl)
+static herr_t finish_writing(struct handle *handle)
 {
     struct file *file = handle->origin->file;
     hid_t errors = errors_save();
     barrier_file(file, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
-    flush_open_datasets(handle, dxpl);
+    /* Datasets that are still open would keep it past the last call that can report a failure. */
+    flush_emitted(file);
     bool failing = file_has_news(file) && !library_closing;
     if (failing) {
-        flush_below(handle, dxpl);
+        handle_flush_file(handle);
         file->close_failed = true;
     } else {
         file_print_failure(file);
@@ -255,7 +233,7 @@ static herr_t file_close(void *object, hid_t dxpl, void **request)
 {
     struct handle *handle = object;
     if (handle->opened_file) {
-        if (handle->origin->file && finish_writing(handle, dxpl) < 0)
+        if (handle->origin->file && finish_writing(handle) < 0)
             return -1;
         handle->opened_file = handle->origin->open = false;
     }

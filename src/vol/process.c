@@ -25,7 +25,7 @@ static void disown_parents_work(void)
             struct dataset *dataset = OWNER(link, struct dataset, in_pending);
             dataset->damaged = true;
             log_clear(&dataset->log);
-            dataset->grown = false;
+            list_remove(&dataset->in_grown);
             profile_doubt_extent(dataset);
         }
     reports_disown();
