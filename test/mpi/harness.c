@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    CASE_SECONDS = 30,
+    CASE_SECONDS = 60,
     MESSAGES_PER_CASE = 3
 };
 

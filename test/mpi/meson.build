@@ -30,8 +30,9 @@ support = static_library('mpi_support', 'file.c', 'harness.c', 'patch.c', 'sheet
 
 programs = {}
 foreach name, more_sources : {
-  'scenarios': ['scenarios_error.c', 'scenarios_file.c', 'scenarios_mode.c', 'scenarios_object.c',
-                'scenarios_read.c', 'scenarios_transfer.c', 'scenarios_write.c'],
+  'scenarios': ['scenarios_budget.c', 'scenarios_error.c', 'scenarios_file.c', 'scenarios_mode.c',
+                'scenarios_object.c', 'scenarios_read.c', 'scenarios_transfer.c',
+                'scenarios_write.c'],
   'random': [],
   'scaling': [],
   'unclosed': [],
@@ -51,7 +52,10 @@ foreach ranks : ['1', '2', '3', '4']
 endforeach
 test('scenarios natively', mpiexec, args: ['-n', '2', programs['scenarios'], '--native'],
   kwargs: launch)
-test('scaling', mpiexec, args: ['-n', '4', programs['scaling']], kwargs: launch)
+foreach workload : ['append', 'overwrite', 'read']
+  test('scaling of ' + workload, mpiexec, args: ['-n', '4', programs['scaling'], workload],
+    kwargs: launch)
+endforeach
 test('unknown MPI', mpiexec, args: ['-n', '2', programs['unknown_mpi']], kwargs: launch)
 
 test('h5py', python, args: [pytest_args, files('test_h5py_mpio.py')], depends: plugin,

@@ -1,10 +1,12 @@
-/* Runs the same work per rank on 2, 4, 8 and 16 ranks, as far as the launch allows, and prints what
+/* usage: scaling append|overwrite|read
+ * Runs the same work per rank on 2, 4, 8 and 16 ranks, as far as the launch allows, and prints what
  * it cost the busiest rank. The cost may grow only by a few counters for each rank. */
 #include "file.h"
 #include "spy.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     DATASETS = 10,
@@ -91,8 +93,8 @@ static const struct workload {
     int (*run)(const struct job *job); /* returns the version that the file ends with */
 } workloads[] = {
     {"append", append},
-    {"overwrite a neighbour", overwrite_neighbour},
-    {"read a neighbour", read_neighbour},
+    {"overwrite", overwrite_neighbour},
+    {"read", read_neighbour},
 };
 
 static void measure(const struct workload *workload, MPI_Comm comm, uint64_t cost[FIGURES])
@@ -132,29 +134,38 @@ static void expect_flat(const uint64_t cost[FIGURES], const uint64_t at_two[FIGU
                "%s grew from %" PRIu64 " to %" PRIu64, names[i], at_two[i], cost[i]);
 }
 
-int main(void)
+static void scale(const struct workload *workload)
 {
-    harness_start();
+    uint64_t at_two[FIGURES] = {0}, later[FIGURES] = {0};
     if (world_rank == 0)
         printf("| workload | ranks | MPI calls | MPI bytes | peak memory | collective writes |\n"
                "|---|---|---|---|---|---|\n");
-    for (size_t i = 0; i < COUNT_OF(workloads); i++) {
-        uint64_t at_two[FIGURES] = {0}, later[FIGURES] = {0};
-        for (int ranks = 2; ranks <= world_size; ranks *= 2) {
-            uint64_t *cost = ranks == 2 ? at_two : later;
-            MPI_Comm comm;
-            case_begin("%s on %d ranks", workloads[i].name, ranks);
-            MPI_Comm_split(MPI_COMM_WORLD, world_rank < ranks, 0, &comm);
-            if (world_rank < ranks)
-                measure(&workloads[i], comm, cost);
-            MPI_Comm_free(&comm);
-            if (world_rank != 0)
-                continue;
-            printf("| %s | %d | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " |\n",
-                   workloads[i].name, ranks, cost[CALLS], cost[BYTES], cost[MEMORY],
-                   cost[FILE_WRITES]);
-            expect_flat(cost, at_two, ranks);
-        }
+    for (int ranks = 2; ranks <= world_size; ranks *= 2) {
+        uint64_t *cost = ranks == 2 ? at_two : later;
+        MPI_Comm comm;
+        case_begin("%s on %d ranks", workload->name, ranks);
+        MPI_Comm_split(MPI_COMM_WORLD, world_rank < ranks, 0, &comm);
+        if (world_rank < ranks)
+            measure(workload, comm, cost);
+        MPI_Comm_free(&comm);
+        if (world_rank != 0)
+            continue;
+        printf("| %s | %d | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " |\n",
+               workload->name, ranks, cost[CALLS], cost[BYTES], cost[MEMORY], cost[FILE_WRITES]);
+        expect_flat(cost, at_two, ranks);
     }
+}
+
+/* One workload a launch, since the peak of memory is that of the whole process. */
+int main(int argc, char **argv)
+{
+    const struct workload *chosen = NULL;
+    for (size_t i = 0; i < COUNT_OF(workloads) && argc == 2; i++)
+        if (strcmp(argv[1], workloads[i].name) == 0)
+            chosen = &workloads[i];
+    harness_start();
+    EXPECT(chosen && world_size > 1, "usage: mpiexec -n 2..16 scaling append|overwrite|read");
+    if (chosen)
+        scale(chosen);
     return harness_finish();
 }

@@ -33,9 +33,9 @@ static int run_scenario(const struct scenario *scenario, char **patterns)
 
 int main(int argc, char **argv)
 {
-    const struct scenario *groups[] = {
-        read_scenarios,     write_scenarios, object_scenarios, file_scenarios,
-        transfer_scenarios, mode_scenarios,  error_scenarios,  NULL};
+    const struct scenario *groups[] = {budget_scenarios, read_scenarios,  write_scenarios,
+                                       object_scenarios, file_scenarios,  transfer_scenarios,
+                                       mode_scenarios,   error_scenarios, NULL};
     native_only = argc > 1 && strcmp(argv[1], "--native") == 0;
     harness_start();
     int cases = 0;

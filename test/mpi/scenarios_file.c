@@ -51,22 +51,6 @@ static void several_files_at_once(const struct shape *shape)
     file_finish(files[1]);
 }
 
-/* Pressure from a rank's own file must not make it drain the shared one alone. */
-static void private_file_fills_the_budget_on_one_rank(const struct shape *shape)
-{
-    struct file *file = file_start("budget=64KiB");
-    struct sheet *sheet = sheet_primed(file, shape);
-    if (world_rank == 0) {
-        struct file *own = file_create(file_prepare(MPI_COMM_SELF, "budget=64KiB"));
-        struct sheet *log = sheet_create(own, shape, 600);
-        for (hsize_t row = 0; row < 600; row += 2)
-            sheet_write_blocks(log, patch_rows(row, 2), 0);
-        file_finish(own);
-    }
-    exercise(sheet, 2);
-    file_finish(file);
-}
-
 static void atomic_mode(const struct shape *shape)
 {
     struct file *file = file_start(DEFAULTS);
@@ -224,7 +208,6 @@ const struct scenario file_scenarios[] = {
     SCENARIO(files_on_sub_communicators, EVERY_SHAPE),
     SCENARIO(one_rank_stays_out_of_the_file, ONCE),
     SCENARIO(several_files_at_once, EVERY_SHAPE),
-    SCENARIO(private_file_fills_the_budget_on_one_rank, ONCE),
     SCENARIO(atomic_mode, EVERY_SHAPE),
     SCENARIO(second_handle_from_reopen, EVERY_SHAPE),
     SCENARIO(lone_rank_takes_and_closes_a_file_id, ONCE),

@@ -65,18 +65,6 @@ static void relaxed_keeps_the_order_within_a_rank(const struct shape *shape)
     file_finish(file);
 }
 
-static void relaxed_rank_fills_its_budget_alone(const struct shape *shape)
-{
-    struct file *file = file_start("mpi=relaxed;budget=64KiB");
-    struct sheet *sheet = sheet_create(file, shape, 600);
-    sheet_prime(sheet);
-    for (hsize_t row = 20; row < 600; row += 4)
-        sheet_write_alone(sheet, patch_rows(row, 4), 0);
-    if (file->coalesced)
-        EXPECT(file_counter(file, "peak_memory") <= 65536, "the budget was exceeded");
-    file_finish(file);
-}
-
 /* Ranks' clocks differ, and a rank whose data is old may be alone in a call. */
 static void max_age_drains_only_where_all_ranks_are(const struct shape *shape)
 {
@@ -114,7 +102,6 @@ const struct scenario mode_scenarios[] = {
     SCENARIO(no_window_means_forwarding, ONCE),
     SCENARIO(relaxed_defers_independent_writes, UNFILTERED),
     SCENARIO(relaxed_keeps_the_order_within_a_rank, UNFILTERED),
-    SCENARIO(relaxed_rank_fills_its_budget_alone, UNFILTERED),
     SCENARIO(max_age_drains_only_where_all_ranks_are, ONCE),
     SCENARIO(drain_request_writes_without_a_flush, UNFILTERED),
     {0},

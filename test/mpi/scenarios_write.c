@@ -1,8 +1,6 @@
 /* The order of writes from different ranks, and ranks whose writes differ. */
 #include "scenarios.h"
 
-#include <inttypes.h>
-
 enum {
     LARGE_ROWS = 3000 /* over 1 MiB of ints */
 };
@@ -67,20 +65,6 @@ static void independent_write_after_others_entered_flush(const struct shape *sha
     file_finish(file);
 }
 
-/* The writer cannot drain alone, so it needs an answer when its notes outgrow the budget. */
-static void more_independent_overwrites_than_the_budget_holds(const struct shape *shape)
-{
-    struct file *file = file_start("budget=64KiB");
-    struct sheet *sheet = sheet_primed(file, shape);
-    for (hsize_t i = 0; i < 3000; i++)
-        sheet_write_alone(sheet, patch_box(i % PRIMED_ROWS, 1, i / PRIMED_ROWS * 2 % COLUMNS, 1),
-                          0);
-    struct patch points = {.rows = {0, ROWS, 1}, .columns = {1, COLUMNS / 3, 3}, .as_points = true};
-    sheet_write_alone(sheet, points, 0);
-    sheet_check_in_turn(sheet);
-    file_finish(file);
-}
-
 static void ranks_with_empty_selections(const struct shape *shape)
 {
     struct file *file = file_start(DEFAULTS);
@@ -110,22 +94,6 @@ static void one_rank_writes_much(const struct shape *shape)
     sheet_write_blocks(sheet, patch_rows(9, 2), 1);
     file_barrier(file);
     sheet_check_patch(sheet, patch_rows(0, ROWS), H5P_DEFAULT, "after the large write");
-    file_finish(file);
-}
-
-static void one_rank_fills_its_budget(const struct shape *shape)
-{
-    struct file *file = file_start("budget=64KiB");
-    struct sheet *sheet = sheet_create(file, shape, 200);
-    sheet_prime(sheet);
-    for (hsize_t row = PRIMED_ROWS; row < sheet->rows; row++)
-        sheet_write(sheet, plan_only(patch_rows(row, 1), file->size - 1), file->collective);
-    if (file->coalesced) {
-        uint64_t peak = file_counter(file, "peak_memory");
-        EXPECT(peak <= 65536, "held %" PRIu64 " bytes", peak);
-        EXPECT(file->size == 1 || file_counter(file, "drains.budget") > 0, "never drained");
-    }
-    sheet_check_in_turn(sheet);
     file_finish(file);
 }
 
@@ -161,7 +129,7 @@ static void multi_dataset_writes(const struct shape *shape)
         sheets[i] = sheet_primed(file, shape);
     uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
     for (int step = 0; step < 6; step++) {
-        struct plan plans[] = {plan_blocks(patch_rows(8 + step, 2), file->size, 0),
+        struct plan plans[] = {plan_blocks(patch_rows(20 + step, 1), file->size, 0),
                                plan_only(patch_rows(20 + step, 1), step % file->size),
                                plan_interleaved(patch_rows(20 + step, 1), file->size, step)};
         MUST(sheets_try_write(3, sheets, plans, file->collective, true));
@@ -205,10 +173,8 @@ const struct scenario write_scenarios[] = {
     SCENARIO(independent_write_wins_over_pending, UNFILTERED),
     SCENARIO(collective_write_wins_over_independent, UNFILTERED),
     SCENARIO(independent_write_after_others_entered_flush, UNFILTERED),
-    SCENARIO(more_independent_overwrites_than_the_budget_holds, LAYOUT(CONTIGUOUS)),
     SCENARIO(ranks_with_empty_selections, EVERY_SHAPE),
     SCENARIO(one_rank_writes_much, EVERY_SHAPE),
-    SCENARIO(one_rank_fills_its_budget, EVERY_SHAPE),
     SCENARIO(ranks_with_different_budgets, ONCE),
     SCENARIO(points_and_scattered_memory, EVERY_SHAPE),
     SCENARIO(multi_dataset_writes, EVERY_SHAPE),
