@@ -82,6 +82,7 @@ static hid_t open_by_reference(hid_t root, int name)
 static hid_t open_by_external_link(int name)
 {
     hid_t first = file_id(0);
+    world.files[1].many_views = true;
     SAY("H5Dopen %s, by an external link in %s", path_through("ext", name), file_name(0));
     if (VALUE(H5Lexists(first, "ext", H5P_DEFAULT)) == 0)
         CALL(H5Lcreate_external(file_name(1), "/g", first, "ext", H5P_DEFAULT, H5P_DEFAULT));

@@ -223,5 +223,6 @@ void create_virtual(int target)
     H5Pset_virtual(dcpl, space, file_of(target) ? file_name(1) : ".", path_of(target), space);
     H5Sclose(space);
     source->mapped = true;
+    world.files[1].many_views |= file_of(target);
     create_as(root, name, view, max, dcpl);
 }

@@ -61,6 +61,11 @@ void copy_object(int target)
     hid_t from = root_of(target), to = root_of(name);
     if (!copy || world.files[file_of(name)].read_only)
         return;
+    /* Native's copy may miss what is in its sieve buffer. The connector, which changes what is in
+     * there, must not. */
+    for (int i = 0; !world.through_connector && i < 2 * NAMES; i++)
+        if (world.handles[i / 2][i % 2].id && source->layout == H5D_CONTIGUOUS)
+            H5Fflush(world.handles[i / 2][i % 2].id, H5F_SCOPE_LOCAL);
     SAY("H5Ocopy %s %s", path_of(target), path_of(name));
     if (!OK(H5Ocopy(from, path_of(target), to, path_of(name), H5P_DEFAULT, H5P_DEFAULT)))
         return;
@@ -84,11 +89,24 @@ void query_link(int target)
     }
 }
 
+/* Native flushes only the datasets that were opened through the same view of the file. */
+static void flush_other_views(int file)
+{
+    for (int i = 0; world.files[file].many_views && i < 2 * NAMES; i++) {
+        const struct handle *handle = &world.handles[i / 2][i % 2];
+        if (handle->id) {
+            SAY("H5Fflush through d%d", handle->name);
+            CALL(H5Fflush(handle->id, H5F_SCOPE_LOCAL));
+        }
+    }
+}
+
 void flush_file(int target)
 {
     int file = file_of(target);
     bool global = one_in(2);
     hid_t id = file_id(global && world.mounted ? !file : file);
+    flush_other_views(file);
     SAY("H5Fflush %s, %s", file_name(file), global ? "global" : "local");
     if (OK(H5Fflush(id, global ? H5F_SCOPE_GLOBAL : H5F_SCOPE_LOCAL)))
         observe_on_disk(file);
@@ -127,12 +145,14 @@ void open_file_again(int target)
         id = file_open(file, one_in(6) ? H5F_ACC_RDONLY : H5F_ACC_RDWR);
     }
     *second_id = MAX(id, 0);
+    world.files[file].many_views = true;
     handle_close(&world.handles[target][1]);
     handle_open(&world.handles[target][1], target);
 }
 
 static void observe_image(hid_t id, int file)
 {
+    flush_other_views(file);
     SAY("H5Fflush, H5Fget_file_image %s", file_name(file));
     CALL(H5Fflush(id, H5F_SCOPE_LOCAL));
     ssize_t size = CALL(H5Fget_file_image(id, NULL, 0));
@@ -199,6 +219,7 @@ void toggle_mount(int target)
     SAY("H5Fmount %s on /mnt", file_name(1));
     if (VALUE(H5Lexists(parent, "mnt", H5P_DEFAULT)) == 0)
         H5Gclose(CALL(H5Gcreate2(parent, "mnt", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
+    world.files[1].many_views = true;
     world.mounted = OK(H5Fmount(parent, "/mnt", child, H5P_DEFAULT));
 }
 
@@ -206,7 +227,7 @@ static void start_swmr(int file)
 {
     /* Native crashes on a dataset that was opened through a link, a mount or another open. */
     file_unmount();
-    if (file == 1 || world.files[file].many_views || world.files[file].second_id)
+    if (world.files[file].many_views)
         close_objects(file);
     if (file == 1)
         close_objects(0);

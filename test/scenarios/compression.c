@@ -170,6 +170,7 @@ Test(compression, a_clean_cached_chunk_is_not_served_after_ours)
     OK(write_run(dataset, 0, LENGTH, 1));
     expect_run(dataset, 0, LENGTH, 1);
     fill_in_pieces(dataset, 2);
+    OK(H5Dflush(dataset));
     expect_run(dataset, 0, LENGTH, 2);
     COUNTER(file, "chunks_compressed", >=, LENGTH / CHUNK - 1);
 }

@@ -4,6 +4,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 SUITE(lifetimes, in_empty_folder);
 
@@ -250,6 +252,23 @@ Test(lifetimes, evict_on_close_with_several_datasets)
     expect_written_and_closed();
 }
 
+static pid_t start_child(void (*body)(void))
+{
+    pid_t child = (pid_t)OK(fork());
+    if (child == 0) {
+        body();
+        exit(EXIT_SUCCESS);
+    }
+    return child;
+}
+
+static void finish_child(pid_t child)
+{
+    int status;
+    EQUAL(waitpid(child, &status, 0), child);
+    EQUAL(status, 0);
+}
+
 /* HDF5 2.x cannot start a new kind of chunk index once it is terminating. */
 static void leave_latest_format_open(void)
 {
@@ -257,8 +276,6 @@ static void leave_latest_format_open(void)
     hid_t fixed = OK(H5Dcreate2(file, "fixed", H5T_NATIVE_INT, line_of(LENGTH), H5P_DEFAULT,
                                 chunks_of(1, DIMS(CHUNK)), H5P_DEFAULT));
     fill_in_pieces(fixed, 2);
-    OK(H5Dflush(fixed));
-    OK(H5Dflush(dataset));
     for (int start = 0; start < LENGTH; start += PIECE)
         OK(write_box(fixed, H5T_NATIVE_UINT, DIMS(start), DIMS(PIECE), H5P_DEFAULT,
                      ramp(start + 3, PIECE)));
@@ -266,7 +283,7 @@ static void leave_latest_format_open(void)
 
 Test(lifetimes, exit_with_nothing_closed)
 {
-    in_child(leave_latest_format_open);
+    finish_child(start_child(leave_latest_format_open));
     expect_on_disk("a.h5", "d", 1);
     expect_on_disk("a.h5", "fixed", 3);
 }
@@ -278,7 +295,7 @@ static void leave_a_kept_dataset(void)
 
 Test(lifetimes, exit_with_a_kept_dataset)
 {
-    in_child(leave_a_kept_dataset);
+    finish_child(start_child(leave_a_kept_dataset));
     expect_on_disk("a.h5", "d", 1);
 }
 
@@ -306,8 +323,13 @@ Test(lifetimes, a_write_from_a_library_close_callback)
     expect_on_disk("a.h5", "d", 2);
 }
 
-static void do_nothing(void)
+static int parent_done[2];
+
+static void wait_for_the_parent(void)
 {
+    char byte;
+    close(parent_done[1]);
+    EQUAL(read(parent_done[0], &byte, 1), 0);
 }
 
 Test(lifetimes, a_forked_child_does_not_replay_pending_writes)
@@ -319,8 +341,11 @@ Test(lifetimes, a_forked_child_does_not_replay_pending_writes)
     OK(write_run(dataset, 0, LENGTH, 1));
     OK(H5Fflush(file, H5F_SCOPE_LOCAL));
     fill_in_pieces(dataset, 2);
-    in_child(do_nothing);
-    hid_t on_disk = OK(H5Dopen2(open_natively("a.h5"), "d", H5P_DEFAULT));
-    expect_run(on_disk, LENGTH / 2, LENGTH / 2, native ? 2 : 1);
-    expect_run(dataset, 0, LENGTH, 2);
+    OK(pipe(parent_done));
+    pid_t child = start_child(wait_for_the_parent);
+    OK(write_run(dataset, 0, LENGTH, 3));
+    OK(H5Fflush(file, H5F_SCOPE_LOCAL));
+    close(parent_done[1]);
+    finish_child(child);
+    expect_on_disk("a.h5", "d", 3);
 }

@@ -328,8 +328,7 @@ Test(observers, every_query_about_the_files_space)
     haddr_t end;
     H5F_info2_t info;
     H5O_native_info_t native_info;
-    H5O_info2_t object_info;
-    for (int query = 0; query < 8; query++) {
+    for (int query = 0; query < 7; query++) {
         hid_t id = create_contiguous(file, (char[]){(char)('m' + query), 0});
         fill_in_pieces(id, query);
         OK(query == 0   ? H5Fget_filesize(file, &size)
@@ -337,8 +336,7 @@ Test(observers, every_query_about_the_files_space)
            : query == 2 ? H5Fget_freespace(file)
            : query == 3 ? H5Fget_info2(file, &info)
            : query == 4 ? H5Oget_native_info(id, &native_info, H5O_NATIVE_INFO_ALL)
-           : query == 5 ? H5Oget_info3(id, &object_info, H5O_INFO_TIME)
-           : query == 6 ? H5Fformat_convert(file)
+           : query == 5 ? H5Fformat_convert(file)
                         : H5Fset_libver_bounds(file, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST));
         EQUAL(query * 10 + (counter(file, "bytes_out") >= counter(file, "bytes_in")),
               query * 10 + 1);

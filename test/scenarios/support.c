@@ -3,7 +3,6 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 bool native;
@@ -251,18 +250,6 @@ void close_all(void)
 {
     OK(H5Dclose(dataset));
     OK(H5Fclose(file));
-}
-
-void in_child(void (*body)(void))
-{
-    int status;
-    pid_t child = fork();
-    if (child == 0) {
-        body();
-        exit(EXIT_SUCCESS);
-    }
-    cr_assert(child > 0 && waitpid(child, &status, 0) == child);
-    cr_assert(status == 0, "the child's wait status is %#x", status);
 }
 
 /* The size is asked for afterwards, so that the direct read is the first to meet pending data. */

@@ -75,9 +75,6 @@ void expect_by_name(hid_t location, const char *name, int base); /* LENGTH eleme
 void expect_on_disk(const char *file_name, const char *name, int base);
 void close_all(void); /* `dataset` and `file` */
 
-/* Runs `body` in a child that then calls exit, and checks that it ended well. */
-void in_child(void (*body)(void));
-
 struct raw_chunk {
     unsigned char *bytes; /* the caller frees it */
     size_t size;

@@ -273,12 +273,13 @@ Test(transfers, one_bad_entry_fails_the_call_before_anything_is_written)
 
 Test(transfers, datasets_behind_an_external_link_drain_to_their_own_file)
 {
-    OK(H5Fclose(create_file("b.h5", access_list(""))));
+    hid_t other = create_file("b.h5", access_list(""));
     OK(H5Lcreate_external("b.h5", "/", file, "link", H5P_DEFAULT, H5P_DEFAULT));
     hid_t id = create_contiguous(file, "link/e");
     fill_in_pieces(id, 2);
     OK(H5Dclose(id));
     close_all();
+    OK(H5Fclose(other));
     expect_on_disk("a.h5", "d", 1);
     expect_on_disk("b.h5", "e", 2);
 }
