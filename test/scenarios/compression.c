@@ -336,6 +336,7 @@ static int threads_started_by(const char *options, const char *filters)
                              add_filters(chunks_of(1, DIMS(1 << 15)), filters, 1));
     for (int start = 0; start < 1 << 20; start += LENGTH)
         OK(write_run(dataset, start, LENGTH, 1));
+    OK(H5Dflush(dataset));
     expect_run(dataset, 0, 1 << 20, 1);
     COUNTER(file, "writes_out", <=, 128);
     return thread_count() - before;

@@ -109,7 +109,7 @@ Test(lifetimes, a_lossy_filter_loses_at_close_as_it_does_natively)
     dataset = create_dataset(file, "d", H5T_NATIVE_DOUBLE, 1, DIMS(CHUNK), dcpl);
     for (int i = 0; i < PIECES; i++) {
         OK(write_box(dataset, H5T_NATIVE_DOUBLE, DIMS(i), DIMS(1), H5P_DEFAULT,
-                     &(double){i ? i + 0.04 : 0}));
+                     &(double){i > 1 ? i + 0.04 : 1}));
         OK(H5Dclose(dataset));
         dataset = OK(H5Dopen2(file, "d", H5P_DEFAULT));
     }
