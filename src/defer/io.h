@@ -5,14 +5,11 @@
 
 struct io {
     struct dataset *dataset;
+    hid_t dxpl;
     hid_t file_space, memory_space; /* made on first use */
 };
 
-static inline struct io io_open(struct dataset *dataset)
-{
-    return (struct io){dataset, H5I_INVALID_HID, H5I_INVALID_HID};
-}
-
+struct io io_open(struct dataset *dataset);
 void io_close(struct io *io);
 
 /* Each returns false after making the failure the file's. */

@@ -8,6 +8,14 @@ bool transfer_is_collective(hid_t dxpl)
     return collective;
 }
 
+hid_t transfer_new_collective(void)
+{
+    int collective = 1;
+    hid_t dxpl = h5.H5Pcreate(*h5.dxpl_class);
+    h5.H5Pset(dxpl, "io_xfer_mode", &collective);
+    return dxpl;
+}
+
 /* The public query reports "none" as an error, which is slow. The property itself is quick to get,
  * but a transform comes as a copy that we cannot free. So only the first is got that way. */
 static bool has_transform(hid_t dxpl)

@@ -5,6 +5,7 @@
 #include "defer/hold.h"
 #include "defer/reports.h"
 #include "defer/room.h"
+#include "defer/transfer.h"
 #include "defer/workspace.h"
 #include "mpi/journal.h"
 #include "mpi/mpi_file.h"
@@ -14,8 +15,7 @@
 #include <string.h>
 
 enum {
-    BREAK_EVEN_CALLS = 2,
-    COLLECTIVE_TRANSFER = 1
+    BREAK_EVEN_CALLS = 2
 };
 
 /* The arguments of one H5Dwrite_multi. */
@@ -220,9 +220,7 @@ static void write_logs_together(struct shared *shared, enum drain_reason reason)
         return;
 
     struct errand errand = errand_begin();
-    int mode = COLLECTIVE_TRANSFER;
-    hid_t dxpl = h5.H5Pcreate(*h5.dxpl_class);
-    h5.H5Pset(dxpl, "io_xfer_mode", &mode);
+    hid_t dxpl = transfer_new_collective();
     for (size_t i = 0; i < count; i++)
         add_to_batch(&batch, datasets[i], &datasets[i]->log, packed_bytes(&datasets[i]->log), true);
     allow_sieving(shared, false);

@@ -1,5 +1,11 @@
 #include "mpi/hull.h"
 
+#include <inttypes.h>
+
+enum {
+    LINEAR = HULL_AXES - 1
+};
+
 static void set_axis(struct hull *hull, unsigned axis, uint64_t low, uint64_t high)
 {
     hull->flipped_low[axis] = INT64_MAX - (int64_t)low;
@@ -15,14 +21,14 @@ struct hull hull_of(const struct selection *selection)
         return hull;
 
     unsigned rank = selection->rank;
-    for (unsigned axis = 0; axis < HULL_AXES - 1 && axis < rank; axis++) {
+    for (unsigned axis = 0; axis < LINEAR && axis < rank; axis++) {
         unsigned d = axis ? rank - axis : 0;
         set_axis(&hull, axis, selection->start[d], selection->end[d]);
     }
     uint64_t last[MAX_RANK];
     for (unsigned d = 0; d < rank; d++)
         last[d] = selection->end[d] - 1;
-    set_axis(&hull, HULL_AXES - 1, linear_index(rank, selection->dims, selection->start),
+    set_axis(&hull, LINEAR, linear_index(rank, selection->dims, selection->start),
              linear_index(rank, selection->dims, last) + 1);
     return hull;
 }
@@ -46,9 +52,29 @@ bool hulls_meet(const struct hull *a, const struct hull *b)
     return true;
 }
 
-bool hull_meets_rows(const struct hull *hull, uint64_t first, uint64_t rows)
+void rhythm_add(struct rhythm *rhythm, const struct hull *hull)
 {
-    struct hull slab = hull_of(NULL);
-    set_axis(&slab, 0, first, first + rows);
-    return hulls_meet(hull, &slab);
+    int64_t low = INT64_MAX - hull->flipped_low[LINEAR], width = hull->high[LINEAR] - low;
+    if (width <= 0)
+        return;
+    if (!rhythm->width)
+        rhythm->origin = low;
+    if (width > rhythm->width)
+        rhythm->width = width;
+    /* The greatest common divisor of the distances. */
+    for (int64_t rest = imaxabs(low - rhythm->origin), divisor; rest; rhythm->period = divisor) {
+        divisor = rest;
+        rest = rhythm->period % divisor;
+    }
+}
+
+bool rhythm_meets(const struct rhythm *rhythm, const struct hull *hull)
+{
+    if (!rhythm->period)
+        return true;
+    int64_t low = INT64_MAX - hull->flipped_low[LINEAR];
+    int64_t phase = (low - rhythm->origin) % rhythm->period;
+    if (phase < 0)
+        phase += rhythm->period;
+    return phase < rhythm->width || hull->high[LINEAR] - low > rhythm->period - phase;
 }

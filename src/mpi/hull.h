@@ -22,4 +22,12 @@ enum {
 struct hull hull_of(const struct selection *selection);
 void hull_add(struct hull *hull, const struct hull *other);
 bool hulls_meet(const struct hull *a, const struct hull *b);
-bool hull_meets_rows(const struct hull *hull, uint64_t first, uint64_t rows);
+
+/* Where ranks take turns, every rank's hull spans the dataset. This tells them apart: in row-major
+ * order, each write lies within `width` of `origin` plus a multiple of `period`. */
+struct rhythm {
+    int64_t origin, period, width; /* zeroed it is empty */
+};
+
+void rhythm_add(struct rhythm *rhythm, const struct hull *hull);
+bool rhythm_meets(const struct rhythm *rhythm, const struct hull *hull);

@@ -128,6 +128,7 @@ static void publish(struct shared *shared, unsigned slot, const struct entry *fr
     struct entry *entry = journal_entry(shared, slot);
     journal_sync(shared);
     entry->hull = from->hull;
+    entry->rhythm = from->rhythm;
     entry->first = from->first;
     entry->last = from->last;
     entry->end = from->end;
@@ -144,6 +145,7 @@ bool journal_append(struct shared *shared, unsigned slot, const struct write *wr
         return false;
     }
     hull_add(&to.entry.hull, hull);
+    rhythm_add(&to.entry.rhythm, hull);
     publish(shared, slot, &to.entry);
     return true;
 }

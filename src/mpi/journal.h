@@ -9,7 +9,13 @@ struct entry {
     int64_t settled; /* some rank has written this data to the file, alone */
     int64_t first, last, end;
     struct hull hull;
+    struct rhythm rhythm;
 };
+
+static inline bool entry_meets(const struct entry *entry, const struct hull *wanted)
+{
+    return hulls_meet(&entry->hull, wanted) && rhythm_meets(&entry->rhythm, wanted);
+}
 
 /* Collective. False, on every rank, if there is no window to be had. */
 bool journal_open(struct shared *shared);

@@ -17,6 +17,17 @@ struct look {
     hid_t file, scratch;
 };
 
+static struct hull hull_around(const struct profile *profile, const struct box *box)
+{
+    struct selection inside;
+    selection_all(&inside, profile->rank, profile->dims);
+    for (unsigned d = 0; box && d < profile->rank; d++) {
+        inside.start[d] = min_u64(box->start[d], profile->dims[d]);
+        inside.end[d] = min_u64(box->start[d] + box->count[d], profile->dims[d]);
+    }
+    return hull_of(&inside);
+}
+
 static bool look_begin(struct look *look, struct handle *handle, const struct box *within)
 {
     struct dataset *dataset = handle->dataset;
@@ -30,11 +41,10 @@ static bool look_begin(struct look *look, struct handle *handle, const struct bo
     replay_init(&look->replay, look->profile, look->profile->chunk);
     const struct entry *entries = journal_entries(shared, dataset->journal_slot);
     bool going = entries;
-    for (int rank = 0; going && rank < shared->ranks; rank++) {
-        const struct hull *hull = &entries[rank].hull;
-        if (!within || hull_meets_rows(hull, within->start[0], within->count[0]))
+    struct hull wanted = hull_around(look->profile, within);
+    for (int rank = 0; going && rank < shared->ranks; rank++)
+        if (entry_meets(&entries[rank], &wanted))
             going = journal_replay(shared, rank, &entries[rank], within, &look->replay.log);
-    }
     return going;
 }
 

@@ -43,7 +43,7 @@ static bool settle(struct shared *shared, unsigned slot, const struct hull *want
     /* Starting with its own, each rank does a share when all of them read. */
     for (int i = 0; going && i < shared->ranks; i++) {
         int rank = (shared->rank + i) % shared->ranks;
-        if (!entries[rank].settled && hulls_meet(&entries[rank].hull, wanted))
+        if (!entries[rank].settled && entry_meets(&entries[rank], wanted))
             going = settle_rank(shared, dataset, rank, &entries[rank]);
     }
     if (!going)
