@@ -204,6 +204,26 @@ static void collective_metadata(const struct shape *shape)
     file_finish(file);
 }
 
+/* In this mode every read of metadata is a broadcast, which a lone rank must not cause. */
+static void lone_access_under_collective_metadata(const struct shape *shape)
+{
+    for (int relaxed = 0; relaxed < 2; relaxed++) {
+        struct file *file = file_prepare(MPI_COMM_WORLD, relaxed ? "mpi=relaxed" : DEFAULTS);
+        MUST(H5Pset_all_coll_metadata_ops(file->access, true));
+        struct sheet *sheet = sheet_primed(file_create(file), shape);
+        file_reopen(file);
+        file_flush(file);
+        if (file->rank == file->size - 1)
+            sheet_check(sheet, "a lone read");
+        for (int row = 0; row < 4; row++)
+            sheet_write_alone(sheet, patch_rows(row, 1), file->size - 1);
+        file_flush(file);
+        file_barrier(file);
+        sheet_prime(sheet);
+        file_finish(file);
+    }
+}
+
 const struct scenario file_scenarios[] = {
     SCENARIO(files_on_sub_communicators, EVERY_SHAPE),
     SCENARIO(one_rank_stays_out_of_the_file, ONCE),
@@ -219,5 +239,6 @@ const struct scenario file_scenarios[] = {
     SCENARIO(weak_close_with_datasets_open, EVERY_SHAPE),
     SCENARIO(strong_close_with_datasets_open, EVERY_SHAPE),
     SCENARIO(collective_metadata, EVERY_SHAPE),
+    SCENARIO(lone_access_under_collective_metadata, UNFILTERED),
     {0},
 };

@@ -21,6 +21,21 @@ static void appends_with_set_extent(const struct shape *shape)
     file_finish(file);
 }
 
+/* Inside H5Dset_extent, HDF5 broadcasts any metadata that is read, so no rank may read more. */
+static void set_extent_after_a_lone_reopen(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int rank = 0; rank < file->size; rank++) {
+        file_flush(file);
+        if (file->rank == rank)
+            sheet_drop_cache(sheet);
+        sheet_resize(sheet, sheet->rows + CHUNK_ROWS);
+        sheet_write_blocks(sheet, patch_rows(sheet->rows - 1, 1), 0);
+    }
+    file_finish(file);
+}
+
 static void shrinking_discards_pending_rows(const struct shape *shape)
 {
     struct file *file = file_start(DEFAULTS);
@@ -206,6 +221,7 @@ static void lone_rank_reads_a_raw_chunk(const struct shape *shape)
 
 const struct scenario object_scenarios[] = {
     SCENARIO(appends_with_set_extent, RESIZABLE),
+    SCENARIO(set_extent_after_a_lone_reopen, RESIZABLE),
     SCENARIO(shrinking_discards_pending_rows, RESIZABLE),
     SCENARIO(shrinking_cuts_through_a_chunk, LAYOUT(CHUNKED)),
     SCENARIO(copy_holds_pending_data, EVERY_SHAPE),
