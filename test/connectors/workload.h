@@ -26,7 +26,7 @@ struct workload {
     int versions[LAYOUTS][WORKLOAD_STEPS_MAX];
 };
 
-void workload_run(struct workload *workload);
+void workload_run(struct workload *run);
 
 /* How many tables lack, or were read without, a write that succeeded. The file must be closed. */
-int workload_losses(const struct workload *workload);
+int workload_losses(const struct workload *run);

@@ -23,8 +23,8 @@ static void *remember(void *block)
 {
     pthread_mutex_lock(&lock);
     REQUIRE(block_count < sizeof blocks / sizeof *blocks);
-    if (block && block != MAP_FAILED)
-        blocks[block_count++] = (uintptr_t)block;
+    blocks[block_count] = (uintptr_t)block;
+    block_count += block && block != MAP_FAILED;
     pthread_mutex_unlock(&lock);
     return block;
 }

@@ -106,6 +106,10 @@ static void measure(const void *argument)
     files.rlim_cur = files.rlim_max;
     MUST(setrlimit(RLIMIT_NOFILE, &files));
 
+    /* A forked child counts library pages as it touches them again, and looking up a plugin touches
+     * over a megabyte that any fresh process has resident. So native's run looks it up too. */
+    MUST(H5Pclose(MUST(access_list(""))));
+
     struct job *job = launch->job;
     launch->run(job);
     struct rusage used = usage();
