@@ -6,8 +6,9 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
-#define OVER_PASSTHROUGH(below) "under_vol=1;under_info={" below "}"
-#define NATIVE "under_vol=0;under_info={}"
+/* HDF5's passthrough overruns a buffer if it has an info of its own to pass on. */
+#define OVER_PASSTHROUGH(value) "under_vol=1;under_info={under_vol=" #value ";under_info={}}"
+#define OVER_COALESCE(options) "under_vol=471;under_info={" options "}"
 
 SCRATCH_SUITE(stacking);
 
@@ -33,23 +34,23 @@ static bool runs_exactly(const char *stack, bool never_reads)
 Test(stacking, merges_over_the_built_in_passthrough)
 {
     MUST(H5VL_PASSTHRU);
-    cr_assert(runs_exactly(OVER_PASSTHROUGH(NATIVE), false));
+    cr_assert(runs_exactly(OVER_PASSTHROUGH(0), false));
 }
 
 Test(stacking, finds_the_built_in_passthrough_unregistered)
 {
-    cr_assert(runs_exactly(OVER_PASSTHROUGH(NATIVE), false));
+    cr_assert(runs_exactly(OVER_PASSTHROUGH(0), false));
 }
 
 Test(stacking, merges_over_itself)
 {
-    cr_assert(runs_exactly("under_vol=471;under_info={budget=1MiB}", false));
+    cr_assert(runs_exactly(OVER_COALESCE("budget=1MiB"), false));
 }
 
 Test(stacking, merges_below_the_built_in_passthrough)
 {
     MUST(H5VL_PASSTHRU);
-    cr_assert(runs_exactly(OVER_PASSTHROUGH("under_vol=471;under_info={budget=1MiB}"), false));
+    cr_assert(runs_exactly(OVER_PASSTHROUGH(471), false));
 }
 
 Test(stacking, merged_writes_reach_the_connector_below)
@@ -66,8 +67,7 @@ Test(stacking, finds_the_connector_below_by_name)
 
 Test(stacking, nested_info_reaches_the_third_connector)
 {
-    MUST(H5VL_PASSTHRU);
-    hid_t file = create_file("a.h5", OVER_PASSTHROUGH(OVER_FLAKY("no_optional")));
+    hid_t file = create_file("a.h5", OVER_COALESCE(OVER_FLAKY("no_optional")));
     hsize_t size = 0;
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     cr_assert_lt(H5Fget_filesize(file, &size), 0);
