@@ -212,6 +212,11 @@ static herr_t copy_whole_entries(struct call *call, bool to_device)
     return 0;
 }
 
+static bool is_packed(const struct selection *memory)
+{
+    return selection_is_run(memory) && !linear_index(memory->rank, memory->dims, memory->start);
+}
+
 /* Native maps chunks much faster if the buffer has the shape of the file selection. */
 static hid_t packed_space(const struct device_entry *entry)
 {
@@ -251,7 +256,8 @@ static herr_t list_last_call(struct call *call, bool staged)
             last->memory_spaces[n] = last->file_spaces[n] = call->made[i] =
                 empty_space(entry->handle);
         } else if (entry->elements) {
-            last->memory_spaces[n] = call->made[i] = packed_space(entry);
+            if (!is_packed(&entry->memory))
+                last->memory_spaces[n] = call->made[i] = packed_space(entry);
             last->buffers[n] = packed;
             packed += staged_bytes(entry);
         }

@@ -1,5 +1,6 @@
 # The programs load libcuda.so.1 at run time, so LD_LIBRARY_PATH picks the stand-in or a real one.
-standin = shared_library('cuda', 'standin.c', soversion: 1, include_directories: src_include)
+standin = shared_library('cuda', 'standin.c', soversion: 1, include_directories: src_include,
+  dependencies: threads)
 standin_env = test_env + {'LD_LIBRARY_PATH': meson.current_build_dir()}
 gpu = declare_dependency(include_directories: src_include, dependencies: dependency('dl'),
   link_with: static_library('gpu', 'gpu.c', include_directories: src_include))

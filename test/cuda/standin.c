@@ -5,12 +5,12 @@
  * without the right context or outside an allocation, and abort in a forked child. */
 #include "api.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define DECLARE(name, ...) CUresult name(__VA_ARGS__);
 CUDA_FUNCTIONS(DECLARE)
@@ -56,7 +56,7 @@ struct region {
 };
 
 struct standin standin;
-static pid_t initialised_by;
+static bool initialised, forked;
 static struct region regions[MAX_REGIONS];
 static struct CUctx_st contexts[MAX_CONTEXTS]; /* the first is the primary one */
 static size_t context_count = 1;
@@ -65,9 +65,9 @@ static _Thread_local size_t depth;
 
 static CUresult check_initialised(void)
 {
-    if (initialised_by && initialised_by != getpid())
+    if (forked)
         abort();
-    return initialised_by ? CUDA_SUCCESS : NOT_INITIALIZED;
+    return initialised ? CUDA_SUCCESS : NOT_INITIALIZED;
 }
 
 static CUresult check_context(void)
@@ -284,10 +284,15 @@ CUresult cuPointerGetAttributes(unsigned count, int *attributes, void **values, 
     return CUDA_SUCCESS;
 }
 
+static void note_fork(void)
+{
+    forked = true;
+}
+
 CUresult cuInit(unsigned flags)
 {
     check_initialised();
-    initialised_by = getpid();
+    initialised = pthread_atfork(NULL, NULL, note_fork) == 0;
     return flags ? INVALID_VALUE : CUDA_SUCCESS;
 }
 
