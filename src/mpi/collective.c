@@ -132,6 +132,7 @@ static void close_slot(struct journaled *slot, enum drain_reason reason)
 static void write_journals(struct shared *shared, enum drain_reason reason)
 {
     static struct batch batch;
+    room_for_bytes(shared->file, journal_drain_bytes(shared));
     struct errand errand = errand_begin();
     /* Until every rank is here, one may still be settling part of this rank's journal. */
     any_rank(shared, false);

@@ -23,6 +23,12 @@ void journal_close(struct shared *shared);
 
 size_t journal_size_for(const struct file *file);
 
+/* About what draining it takes. */
+static inline size_t journal_drain_bytes(const struct shared *shared)
+{
+    return 2 * shared->journal_used + shared->packed_bytes + min_u64(shared->journal_size, 1 << 20);
+}
+
 struct entry *journal_entry(const struct shared *shared, unsigned slot);
 
 /* The journal before an append. Other ranks ignore what was appended until they count the call. */

@@ -156,8 +156,7 @@ static void undo(struct call *call)
 static bool is_full(const struct shared *shared)
 {
     return shared->chunks > CHUNKS_MAX || shared->packed_bytes > shared->journal_size ||
-           (shared->slots &&
-            !room_is_free(shared->file, shared->journal_used + shared->packed_bytes));
+           !room_for_bytes(shared->file, journal_drain_bytes(shared) + slot_charge(shared));
 }
 
 static int64_t wish_to_drain(struct call *call, bool ready)
