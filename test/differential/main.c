@@ -190,16 +190,20 @@ static int judge_reach(uint64_t sequences)
 {
     const struct counters *usual = &progress->sums[DEFAULTS];
     uint64_t writes = usual->count[COUNT_WRITES_IN], often = sequences / 50;
-    return REQUIRE(tally_buffered(usual) > writes / 2) +
-           REQUIRE(usual->count[COUNT_WRITES_OUT] < writes * 2 / 3) +
-           REQUIRE(usual->count[COUNT_CHUNKS_COMPRESSED] > often) +
-           REQUIRE(usual->drains[DRAIN_READ] > often) +
-           REQUIRE(usual->drains[DRAIN_QUERY] > often) +
-           REQUIRE(usual->drains[DRAIN_FLUSH] > often) +
-           REQUIRE(usual->drains[DRAIN_SHRINK] > often) +
-           REQUIRE(usual->drains[DRAIN_ORDER] > often) +
-           REQUIRE(progress->sums[TINY_BUDGET].drains[DRAIN_BUDGET] > often) +
-           REQUIRE(progress->sums[NO_WAITING].count[COUNT_WRITES_OUT] > writes * 2 / 3);
+    uint64_t drains = 0;
+    for (int reason = 0; reason < DRAIN_REASONS; reason++)
+        drains += usual->drains[reason];
+    int missed = REQUIRE(tally_buffered(usual) > writes / 2);
+    missed += REQUIRE(tally_buffered(usual) > 5 * drains);
+    missed += REQUIRE(usual->count[COUNT_WRITES_OUT] < writes * 4 / 5);
+    missed += REQUIRE(usual->count[COUNT_CHUNKS_COMPRESSED] > often);
+    missed += REQUIRE(usual->drains[DRAIN_READ] > often);
+    missed += REQUIRE(usual->drains[DRAIN_QUERY] > often);
+    missed += REQUIRE(usual->drains[DRAIN_FLUSH] > often);
+    missed += REQUIRE(usual->drains[DRAIN_SHRINK] > often);
+    missed += REQUIRE(usual->drains[DRAIN_ORDER] > often);
+    missed += REQUIRE(progress->sums[TINY_BUDGET].drains[DRAIN_BUDGET] > often);
+    return missed + REQUIRE(progress->sums[NO_WAITING].count[COUNT_WRITES_OUT] > writes * 4 / 5);
 }
 
 static int compare(uint64_t first, uint64_t count, int most_failures)
