@@ -6,8 +6,9 @@ bool forward_drain_for_alias(struct handle *handle, bool writing, enum drain_rea
 {
     if (!handle->origin->file || drain_running())
         return false;
+    /* Native has no virtual I/O on shared files, where asking might need every rank. */
     struct dataset *dataset = dataset_of(handle);
-    if (dataset && (dataset->known_plain || dataset->known_filtered))
+    if (dataset && (dataset->known_plain || dataset->known_filtered || dataset->file->many_ranks))
         return false;
     /* With nothing pending it is cheaper to assume the worst than to find out. */
     const struct profile *profile = NULL;

@@ -207,6 +207,7 @@ static void learn(struct dataset *dataset, hid_t dcpl)
     copy_coordinates(profile->rank, profile->dims, dims);
     copy_coordinates(profile->rank, profile->max_dims, max_dims);
     profile->bufferable = learn_storage(dataset, dcpl);
+    profile->dcpl = profile->filtered && dataset->file->shared ? h5.H5Pcopy(dcpl) : H5I_INVALID_HID;
     if (profile->bufferable) {
         choose_tiles(dataset);
         learn_history(dataset);
@@ -249,6 +250,8 @@ void profile_free(struct dataset *dataset)
         return;
     conversions_free(profile->conversions);
     type_drop(profile->type);
+    if (profile->dcpl >= 0)
+        h5.H5Pclose(profile->dcpl);
     memory_free(profile->fill);
     memory_free(profile);
     dataset->profile = NULL;

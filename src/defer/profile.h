@@ -22,6 +22,7 @@ struct profile {
     bool chunked, filtered, raw_edges;
     bool direct; /* tiles are chunks that may go down as direct chunk writes */
     struct pipeline pipeline;
+    hid_t dcpl;         /* kept for src/mpi, if it is filtered and shared */
     size_t cache_bytes; /* see profile_cache_bytes */
 
     void *fill;       /* one element, or NULL for zeros */

@@ -1,6 +1,5 @@
 #include "host/lower.h"
 
-#include "core/memory.h"
 #include "host/versions.h"
 
 #include <stdlib.h>
@@ -10,7 +9,8 @@ enum {
     BUILT_IN_PASSTHROUGH = 1
 };
 
-/* A connector stays registered between files, since starting one may be slow. */
+/* A connector stays registered between files, since starting one may be slow. The entries are never
+ * freed, since HDF5's plugin cache keeps the pointer to a name that it was asked for. */
 static struct registration {
     struct registration *next;
     hid_t id;
@@ -23,34 +23,38 @@ void lower_lacks(const char *callback)
     FAIL(bad_value, "the connector below has no %s callback", callback);
 }
 
-static hid_t connector_id(const struct options *options)
+static struct registration *registration_for(const struct options *options)
 {
     struct registration *known = registrations;
     for (; known; known = known->next)
         if (known->value == options->under_vol && strcmp(known->name, options->under_name) == 0)
-            return known->id;
-
+            return known;
     size_t name_size = strlen(options->under_name) + 1;
-    if (!(known = memory_alloc(sizeof *known + name_size)))
-        return FAIL(bad_value, "out of memory");
-    struct quiet quiet = quiet_begin();
-    if (options->under_vol == BUILT_IN_PASSTHROUGH ||
-        strcmp(options->under_name, "pass_through") == 0)
-        prepare_built_in_passthrough();
-    hid_t id = *options->under_name
-                   ? h5.H5VLregister_connector_by_name(options->under_name, H5P_DEFAULT)
-                   : h5.H5VLregister_connector_by_value(options->under_vol, H5P_DEFAULT);
-    quiet_end(quiet);
-    if (id < 0) {
-        memory_free(known);
-        return *options->under_name
-                   ? FAIL(bad_value, "under_vol=%s is not in HDF5_PLUGIN_PATH", options->under_name)
-                   : FAIL(bad_value, "under_vol=%d is not in HDF5_PLUGIN_PATH", options->under_vol);
-    }
-    *known = (struct registration){registrations, id, options->under_vol};
+    if (!(known = malloc(sizeof *known + name_size)))
+        return NULL;
+    *known = (struct registration){registrations, H5I_INVALID_HID, options->under_vol};
     memcpy(known->name, options->under_name, name_size);
-    registrations = known;
-    return id;
+    return registrations = known;
+}
+
+static hid_t connector_id(const struct options *options)
+{
+    struct registration *known = registration_for(options);
+    if (!known)
+        return FAIL(bad_value, "out of memory");
+    if (known->id >= 0)
+        return known->id;
+
+    struct quiet quiet = quiet_begin();
+    if (known->value == BUILT_IN_PASSTHROUGH || strcmp(known->name, "pass_through") == 0)
+        prepare_built_in_passthrough();
+    known->id = *known->name ? h5.H5VLregister_connector_by_name(known->name, H5P_DEFAULT)
+                             : h5.H5VLregister_connector_by_value(known->value, H5P_DEFAULT);
+    quiet_end(quiet);
+    if (known->id >= 0)
+        return known->id;
+    return *known->name ? FAIL(bad_value, "under_vol=%s is not in HDF5_PLUGIN_PATH", known->name)
+                        : FAIL(bad_value, "under_vol=%d is not in HDF5_PLUGIN_PATH", known->value);
 }
 
 static int value_of(hid_t id)
@@ -157,14 +161,13 @@ herr_t lower_capabilities(const struct options *options, uint64_t *flags)
 
 void lower_release_all(bool closing)
 {
-    while (registrations) {
-        struct registration *known = registrations;
-        registrations = known->next;
-        if (!closing) {
+    for (struct registration *known = registrations; known; known = known->next) {
+        hid_t id = known->id;
+        known->id = H5I_INVALID_HID;
+        if (id >= 0 && !closing) {
             struct quiet quiet = quiet_begin();
-            h5.H5VLclose(known->id);
+            h5.H5VLclose(id);
             quiet_end(quiet);
         }
-        memory_free(known);
     }
 }

@@ -1,5 +1,6 @@
-/* One rank looks at a compressed dataset alone. It cannot write the journaled data, so it works out
- * the answer in a scratch file, where native still does the converting and compressing. */
+/* One rank looks at a compressed dataset alone. It cannot write the journaled data, so it makes the
+ * chunks that would change in a shadow of the dataset, in memory, and lets native answer from that.
+ */
 #include "core/memory.h"
 #include "core/tiles.h"
 #include "defer/drain.h"
@@ -8,88 +9,20 @@
 #include "mpi/journal.h"
 #include "mpi/shared.h"
 
-struct look {
-    struct handle *handle;
+struct shadow {
     struct dataset *dataset;
-    struct profile *profile;
-    struct replay replay; /* every rank's data, in tiles that are chunks */
+    const struct profile *profile;
     struct errand errand;
-    hid_t file, scratch;
+    hid_t file, id;
+    uint64_t replaced_bytes, new_chunks;
 };
 
-static struct hull hull_around(const struct profile *profile, const struct box *box)
-{
-    struct selection inside;
-    selection_all(&inside, profile->rank, profile->dims);
-    for (unsigned d = 0; box && d < profile->rank; d++) {
-        inside.start[d] = min_u64(box->start[d], profile->dims[d]);
-        inside.end[d] = min_u64(box->start[d] + box->count[d], profile->dims[d]);
-    }
-    return hull_of(&inside);
-}
-
-static bool look_begin(struct look *look, struct handle *handle, const struct box *within)
-{
-    struct dataset *dataset = handle->dataset;
-    struct shared *shared = dataset->file->shared;
-    *look = (struct look){handle,
-                          dataset,
-                          dataset->profile,
-                          .errand = errand_begin(),
-                          .file = H5I_INVALID_HID,
-                          .scratch = H5I_INVALID_HID};
-    replay_init(&look->replay, look->profile, look->profile->chunk);
-    const struct entry *entries = journal_entries(shared, dataset->journal_slot);
-    bool going = entries;
-    struct hull wanted = hull_around(look->profile, within);
-    for (int rank = 0; going && rank < shared->ranks; rank++)
-        if (entry_meets(&entries[rank], &wanted))
-            going = journal_replay(shared, rank, &entries[rank], within, &look->replay.log);
-    return going;
-}
-
-static herr_t look_end(struct look *look, bool succeeded)
-{
-    char cause[NAME_MAX_BYTES];
-    errors_take_cause(cause, sizeof cause);
-    if (look->scratch >= 0)
-        h5.H5Dclose(look->scratch);
-    if (look->file >= 0)
-        h5.H5Fclose(look->file);
-    log_clear(&look->replay.log);
-    errand_end(look->errand);
-    return succeeded ? 0
-                     : FAIL(bad_value, "cannot look at what other ranks have buffered: %s", cause);
-}
-
-static bool make_scratch(struct look *look, unsigned rank, const uint64_t *dims, hid_t dcpl)
-{
-    hid_t space = h5.H5Screate_simple((int)rank, dims, NULL);
-    look->file = scratch_file();
-    look->scratch = h5.H5Dcreate2(look->file, "scratch", look->profile->type, space, H5P_DEFAULT,
-                                  dcpl, H5P_DEFAULT);
-    h5.H5Sclose(space);
-    return look->scratch >= 0;
-}
-
-static bool fill_scratch(const struct look *look, const void *values)
-{
-    return h5.H5Dwrite(look->scratch, look->profile->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >=
-           0;
-}
-
-static herr_t ask_below(const struct look *look, H5VL_optional_args_t *args)
-{
-    return BELOW(lower_of(look->handle), dataset_cls.optional, look->handle->below, args,
-                 *h5.default_dxpl, NULL);
-}
-
-/* A collective write would leave them stale in native's cache. */
+/* A collective write would leave them stale in native's cache, even those that are not stored. */
 static bool evict_chunks(const struct box *box, void *context)
 {
-    const struct look *look = context;
-    const uint64_t *chunk = look->profile->chunk;
-    unsigned rank = look->profile->rank;
+    const struct shadow *shadow = context;
+    const uint64_t *chunk = shadow->profile->chunk;
+    unsigned rank = shadow->profile->rank;
     uint64_t chunks[MAX_RANK], corner[MAX_RANK];
     for (unsigned d = 0; d < rank; d++)
         chunks[d] = (box->start[d] + box->count[d] - 1) / chunk[d] - box->start[d] / chunk[d] + 1;
@@ -97,10 +30,10 @@ static bool evict_chunks(const struct box *box, void *context)
         coordinates_of(rank, chunks, i, corner);
         for (unsigned d = 0; d < rank; d++)
             corner[d] = (corner[d] + box->start[d] / chunk[d]) * chunk[d];
-        size_t size = io_stored_size(look->dataset, corner);
-        void *stored = size ? memory_alloc(size) : NULL;
+        size_t size = io_stored_size(shadow->dataset, corner);
+        void *stored = memory_alloc(size + 1);
         bool evicted =
-            !size || (stored && io_read_stored(look->dataset, corner, stored, size) >= 0);
+            stored && (io_read_stored(shadow->dataset, corner, stored, size) >= 0 || !size);
         memory_free(stored);
         if (!evicted)
             return false;
@@ -108,108 +41,154 @@ static bool evict_chunks(const struct box *box, void *context)
     return true;
 }
 
-struct patching {
-    const struct log *log;
-    unsigned char *values;
-};
-
-static bool patch_box(const struct box *box, void *context)
+/* Reading a chunk that the shadow lacks leaves the buffer as it is. */
+static bool create(struct shadow *shadow)
 {
-    struct patching *patching = context;
-    const struct log *log = patching->log;
-    for (size_t offset = 0; offset < log->used;) {
-        struct piece piece;
-        offset = log_load(log, offset, &piece);
-        piece_paint(&piece, box, patching->values);
-    }
-    patching->values += volume(log->rank, box->count) * log->element;
-    return true;
+    const struct profile *profile = shadow->profile;
+    hid_t space = h5.H5Screate_simple((int)profile->rank, profile->dims, profile->max_dims);
+    hid_t dcpl = h5.H5Pcopy(profile->dcpl);
+    h5.H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_INCR);
+    h5.H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER);
+    shadow->file = scratch_file();
+    shadow->id =
+        h5.H5Dcreate2(shadow->file, "shadow", profile->type, space, H5P_DEFAULT, dcpl, H5P_DEFAULT);
+    h5.H5Pclose(dcpl);
+    h5.H5Sclose(space);
+    return shadow->id >= 0;
 }
 
-static bool read_patched(struct look *look, const struct write *read, const struct selection *file,
-                         void *buffer)
+/* The chunk goes in whole, even past the extent, so that an edge has the fill value as it would. */
+static bool store(const struct shadow *shadow, const struct box *chunk, const void *image)
 {
-    struct profile *profile = look->profile;
-    hid_t block = H5S_BLOCK, file_space = read->file_space;
-    void *values = memory_zalloc(file->elements * profile->element);
-    bool done =
-        values &&
-        BELOW(lower_of(look->handle), dataset_cls.read, 1, &look->handle->below, &profile->type,
-              &block, &file_space, *h5.default_dxpl, &values, NULL) >= 0 &&
-        selection_each_box(file, patch_box, &(struct patching){&look->replay.log, values}) &&
-        make_scratch(look, 1, &file->elements, H5P_DEFAULT) && fill_scratch(look, values);
-    memory_free(values);
+    const struct profile *profile = shadow->profile;
+    uint64_t dims[MAX_RANK];
+    for (unsigned d = 0; d < profile->rank; d++)
+        dims[d] = max_u64(profile->dims[d], chunk->start[d] + chunk->count[d]);
+    hid_t memory = h5.H5Screate_simple((int)profile->rank, chunk->count, NULL);
+    hid_t file = h5.H5Screate_simple((int)profile->rank, dims, NULL);
+    bool stored =
+        h5.H5Sselect_hyperslab(file, H5S_SELECT_SET, chunk->start, NULL, chunk->count, NULL) >= 0 &&
+        h5.H5Dwrite(shadow->id, profile->type, memory, file, H5P_DEFAULT, image) >= 0;
+    hid_t errors = errors_save();
+    h5.H5Sclose(file);
+    h5.H5Sclose(memory);
+    errors_restore(errors);
+    return stored;
+}
 
-    hid_t memory = read->memory_space == H5S_ALL ? read->file_space : read->memory_space;
-    return done &&
-           h5.H5Dread(look->scratch, read->memory_type, memory, H5S_ALL, read->dxpl, buffer) >= 0;
+static bool add_chunks(struct shadow *shadow, const struct log *log, const struct box *within)
+{
+    const struct profile *profile = shadow->profile;
+    struct io io = io_open(shadow->dataset);
+    void *image = memory_alloc(volume(profile->rank, profile->chunk) * profile->element);
+    struct tiles tiles;
+    struct tile tile;
+    struct clip clip;
+    bool going = image;
+    tiles_open(&tiles, log);
+    while (going && tiles_next(&tiles, &tile)) {
+        struct piece chunk = {
+            .rank = profile->rank, .start = tile.box.start, .count = tile.box.count};
+        if (!piece_clip(&chunk, within, &clip))
+            continue;
+        uint64_t stored = io_stored_size(shadow->dataset, tile.box.start);
+        shadow->replaced_bytes += stored;
+        shadow->new_chunks += !stored;
+        going = (shadow->id >= 0 || create(shadow)) && io_read_frame(&io, &tile.box, image) &&
+                evict_chunks(&tile.box, shadow);
+        tile_paint(&tile, &tile.box, image);
+        going = going && store(shadow, &tile.box, image);
+    }
+    memory_free(image);
+    io_close(&io);
+    return going;
+}
+
+/* Afterwards the chunks that meet `wanted` are right there, or else in the file. */
+static bool shadow_begin(struct shadow *shadow, struct dataset *dataset,
+                         const struct selection *wanted)
+{
+    struct shared *shared = dataset->file->shared;
+    const struct profile *profile = dataset->profile;
+    *shadow = (struct shadow){dataset, profile, errand_begin(), H5I_INVALID_HID, H5I_INVALID_HID};
+    struct hull hull = hull_of(wanted);
+    struct box within;
+    for (unsigned d = 0; d < profile->rank; d++) {
+        within.start[d] = wanted->start[d];
+        within.count[d] = wanted->end[d] - wanted->start[d];
+    }
+
+    struct replay replay;
+    replay_init(&replay, profile, profile->chunk);
+    const struct entry *entries = journal_entries(shared, dataset->journal_slot);
+    bool going = entries;
+    for (int rank = 0; going && rank < shared->ranks; rank++)
+        if (entry_meets(&entries[rank], &hull))
+            going = journal_replay(shared, rank, &entries[rank], &within, &replay.log);
+    going = going && add_chunks(shadow, &replay.log, &within);
+    log_clear(&replay.log);
+    return going;
+}
+
+static herr_t shadow_end(struct shadow *shadow, bool succeeded)
+{
+    char cause[NAME_MAX_BYTES];
+    errors_take_cause(cause, sizeof cause);
+    if (shadow->id >= 0)
+        h5.H5Dclose(shadow->id);
+    if (shadow->file >= 0)
+        h5.H5Fclose(shadow->file);
+    errand_end(shadow->errand);
+    return succeeded ? 0 : FAIL(bad_value, "%s", cause);
 }
 
 herr_t shared_overlay(const struct write *read, void *buffer)
 {
-    const struct dataset *dataset = read->handle->dataset;
-    struct selection file;
+    struct dataset *dataset = read->handle->dataset;
     if (!shared_hides_chunks(dataset) || selects_nothing(read->file_space))
         return 0;
-    /* Chunks go by coordinates, so a selection in an older extent means the same. */
-    if (!locate(dataset->profile, read->file_space, &file) &&
-        !(space_is_identifier(read->file_space) && selection_decode(&file, read->file_space) &&
-          file.rank == dataset->profile->rank))
-        return FAIL(bad_value, "cannot read this selection alone before H5Fflush");
+    struct selection file;
+    if (!locate(dataset->profile, read->file_space, &file))
+        selection_all(&file, dataset->profile->rank, dataset->profile->dims);
+    if (!file.elements)
+        return 0;
 
-    struct box bounds;
-    for (unsigned d = 0; d < file.rank; d++) {
-        bounds.start[d] = file.start[d];
-        bounds.count[d] = file.end[d] - file.start[d];
-    }
-    struct look look;
-    bool done = look_begin(&look, read->handle, &bounds) &&
-                (!look.replay.log.pieces || read_patched(&look, read, &file, buffer));
-    return look_end(&look, done && selection_each_box(&file, evict_chunks, &look));
+    struct shadow shadow;
+    return shadow_end(
+        &shadow, shadow_begin(&shadow, dataset, &file) &&
+                     selection_each_box(&file, evict_chunks, &shadow) &&
+                     (shadow.id < 0 || h5.H5Dread(shadow.id, read->memory_type, read->memory_space,
+                                                  read->file_space, read->dxpl, buffer) >= 0));
 }
 
-/* Makes the scratch dataset one chunk, as it will be stored. */
-static bool compress_chunk(struct look *look, const struct tile *tile)
+static bool ask_below(const struct handle *handle, H5VL_optional_args_t *args)
 {
-    const struct profile *profile = look->profile;
-    if (look->scratch < 0) {
-        hid_t dcpl = dataset_get(look->handle, H5VL_DATASET_GET_DCPL);
-        make_scratch(look, profile->rank, profile->chunk, dcpl);
-        h5.H5Pclose(dcpl);
-    }
-    struct io io = io_open(look->dataset);
-    void *image = memory_alloc(volume(profile->rank, profile->chunk) * profile->element);
-    bool read = image && io_read_frame(&io, &tile->box, image) && evict_chunks(&tile->box, look);
-    if (read)
-        tile_paint(tile, &tile->box, image);
-    bool done = read && fill_scratch(look, image);
-    memory_free(image);
-    io_close(&io);
-    return done;
+    return BELOW(lower_of(handle), dataset_cls.optional, handle->below, args, *h5.default_dxpl,
+                 NULL) >= 0;
 }
 
 struct storage {
     hsize_t bytes, chunks;
 };
 
-static bool measure(struct look *look, struct storage *storage)
+static herr_t measure(struct handle *handle, struct storage *storage)
 {
     H5VL_dataset_get_args_t size = {H5VL_DATASET_GET_STORAGE_SIZE,
                                     .args.get_storage_size = {&storage->bytes}};
     H5VL_native_dataset_get_num_chunks_t count = {H5S_ALL, &storage->chunks};
-    bool going =
-        BELOW(lower_of(look->handle), dataset_cls.get, look->handle->below, &size, *h5.default_dxpl,
-              NULL) >= 0 &&
-        ask_below(look, &(H5VL_optional_args_t){H5VL_NATIVE_DATASET_GET_NUM_CHUNKS, &count}) >= 0;
-    struct tiles tiles;
-    struct tile tile;
-    tiles_open(&tiles, &look->replay.log);
-    while (going && tiles_next(&tiles, &tile) && (going = compress_chunk(look, &tile))) {
-        uint64_t before = io_stored_size(look->dataset, tile.box.start);
-        storage->bytes += h5.H5Dget_storage_size(look->scratch) - before;
-        storage->chunks += !before;
+    struct selection all;
+    selection_all(&all, handle->dataset->profile->rank, handle->dataset->profile->dims);
+    struct shadow shadow;
+    bool done =
+        shadow_begin(&shadow, handle->dataset, &all) &&
+        BELOW(lower_of(handle), dataset_cls.get, handle->below, &size, *h5.default_dxpl, NULL) >=
+            0 &&
+        ask_below(handle, &(H5VL_optional_args_t){H5VL_NATIVE_DATASET_GET_NUM_CHUNKS, &count});
+    if (done && shadow.id >= 0) {
+        storage->bytes += h5.H5Dget_storage_size(shadow.id) - shadow.replaced_bytes;
+        storage->chunks += shadow.new_chunks;
     }
-    return going;
+    return shadow_end(&shadow, done);
 }
 
 static H5D_space_status_t status_of(const struct profile *profile, uint64_t chunks)
@@ -224,63 +203,47 @@ static H5D_space_status_t status_of(const struct profile *profile, uint64_t chun
 
 herr_t shared_storage_query(struct handle *handle, H5VL_dataset_get_args_t *args)
 {
-    struct look look;
-    struct storage storage;
-    bool done = look_begin(&look, handle, NULL) && measure(&look, &storage);
-    if (done && args->op_type == H5VL_DATASET_GET_STORAGE_SIZE)
+    struct storage storage = {0};
+    herr_t status = measure(handle, &storage);
+    if (args->op_type == H5VL_DATASET_GET_STORAGE_SIZE)
         *args->args.get_storage_size.storage_size = storage.bytes;
-    else if (done)
-        *args->args.get_space_status.status = status_of(look.profile, storage.chunks);
-    return look_end(&look, done);
+    else
+        *args->args.get_space_status.status = status_of(handle->dataset->profile, storage.chunks);
+    return status;
 }
 
 /* For the queries whose arguments begin with a chunk's corner. */
-static bool ask_about_chunk(struct look *look, struct handle *handle, H5VL_optional_args_t *args)
+static herr_t ask_about_chunk(struct handle *handle, H5VL_optional_args_t *args)
 {
-    static const hsize_t origin[MAX_RANK];
     const struct profile *profile = handle->dataset->profile;
-    const hsize_t **corner = args->args, *asked = *corner;
-    struct box chunk;
-    bool aligned = true;
+    const hsize_t *corner = *(const hsize_t **)args->args;
+    struct selection chunk;
+    selection_all(&chunk, profile->rank, profile->dims);
     for (unsigned d = 0; d < profile->rank; d++) {
-        aligned &= asked[d] % profile->chunk[d] == 0;
-        chunk.start[d] = asked[d];
-        chunk.count[d] = profile->chunk[d];
+        if (corner[d] >= profile->dims[d] || corner[d] % profile->chunk[d])
+            return ask_below(handle, args) ? 0 : -1;
+        chunk.start[d] = corner[d];
+        chunk.end[d] = min_u64(corner[d] + profile->chunk[d], profile->dims[d]);
     }
-    if (!look_begin(look, handle, &chunk))
-        return false;
-
-    struct tiles tiles;
-    struct tile tile;
-    tiles_open(&tiles, &look->replay.log);
-    while (aligned && tiles_next(&tiles, &tile))
-        if (same_coordinates(profile->rank, tile.box.start, asked)) {
-            *corner = origin;
-            bool done = compress_chunk(look, &tile) &&
-                        (h5.H5VLdataset_optional_op)(__FILE__, __func__, __LINE__, look->scratch,
-                                                     args, *h5.default_dxpl, H5ES_NONE) >= 0;
-            *corner = asked;
-            return done;
-        }
-    return ask_below(look, args) >= 0;
+    struct shadow shadow;
+    bool done =
+        shadow_begin(&shadow, handle->dataset, &chunk) &&
+        (shadow.id < 0 ? ask_below(handle, args)
+                       : (h5.H5VLdataset_optional_op)(__FILE__, __func__, __LINE__, shadow.id, args,
+                                                      *h5.default_dxpl, H5ES_NONE) >= 0);
+    return shadow_end(&shadow, done);
 }
 
 herr_t shared_chunk_query(struct handle *handle, H5VL_optional_args_t *args)
 {
-    struct look look;
-    struct storage storage;
-    bool done;
-    switch (args->op_type) {
-    case H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE:
-    case H5VL_NATIVE_DATASET_CHUNK_READ:
-        return look_end(&look, ask_about_chunk(&look, handle, args));
-    case H5VL_NATIVE_DATASET_GET_NUM_CHUNKS:
-        done = look_begin(&look, handle, NULL) && measure(&look, &storage);
-        if (done)
-            *((H5VL_native_dataset_get_num_chunks_t *)args->args)->nchunks = storage.chunks;
-        return look_end(&look, done);
-    default:
+    if (args->op_type == H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE ||
+        args->op_type == H5VL_NATIVE_DATASET_CHUNK_READ)
+        return ask_about_chunk(handle, args);
+    if (args->op_type != H5VL_NATIVE_DATASET_GET_NUM_CHUNKS)
         return FAIL(bad_value, "compressed chunks that ranks have buffered have no place in the "
                                "file yet: call H5Fflush first, or use mpi=off");
-    }
+    struct storage storage = {0};
+    herr_t status = measure(handle, &storage);
+    *((H5VL_native_dataset_get_num_chunks_t *)args->args)->nchunks = storage.chunks;
+    return status;
 }
