@@ -45,6 +45,7 @@ static void choose_chunks(struct dataset *dataset, hsize_t *max)
             dataset->limit[i] = limit = limit / dataset->chunk[i] * dataset->chunk[i];
         bool extendible = i == 0 ? !one_in(4) : one_in(4);
         max[i] = extendible && !one_in(4) ? H5S_UNLIMITED : limit;
+        dataset->swizzled |= i > 0 && max[i] == H5S_UNLIMITED;
         dataset->dims[i] = !extendible ? limit : i == 0 && one_in(2) ? 0 : between(1, limit);
     }
 }

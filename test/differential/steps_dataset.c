@@ -215,9 +215,8 @@ void flush_dataset(struct handle *handle)
                  {"H5Drefresh", H5Drefresh},
                  {"H5Orefresh", H5Orefresh},
                  {"H5Dformat_convert", H5Dformat_convert}};
-    /* Converting a dataset with filtered chunks in the cache frees their space twice, and one
-     * that grows along a later dimension loses its stored chunks. */
-    bool no_convert = handle->dataset->filters || handle->dataset->rank > 1 ||
+    /* Converting a dataset with filtered chunks in the cache frees their space twice. */
+    bool no_convert = handle->dataset->filters || handle->dataset->swizzled ||
                       world.files[handle->dataset->file].read_only;
     size_t choice = below(LENGTH(calls) - no_convert);
     if (world.mistagged)

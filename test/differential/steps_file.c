@@ -44,6 +44,18 @@ void add_link(int target)
         world.links[name] = world.links[target];
 }
 
+/* Flushes the file through each handle that may have cached data of the dataset, or of any. */
+static void flush_handles(const struct dataset *dataset)
+{
+    for (int i = 0; i < 2 * NAMES; i++) {
+        const struct handle *handle = &world.handles[i / 2][i % 2];
+        if (handle->id && (!dataset || dataset->mapped || handle->dataset == dataset)) {
+            SAY("H5Fflush through d%d", handle->name);
+            CALL(H5Fflush(handle->id, H5F_SCOPE_LOCAL));
+        }
+    }
+}
+
 /* Native corrupts its heap when it copies a filtered chunk that is both cached and stored, so such
  * a source is copied only while the program has it closed. */
 void copy_object(int target)
@@ -61,11 +73,9 @@ void copy_object(int target)
     hid_t from = root_of(target), to = root_of(name);
     if (!copy || world.files[file_of(name)].read_only)
         return;
-    /* Native's copy may miss what is in its sieve buffer. The connector, which changes what is in
-     * there, must not. */
-    for (int i = 0; !world.through_connector && i < 2 * NAMES; i++)
-        if (world.handles[i / 2][i % 2].id && source->layout == H5D_CONTIGUOUS)
-            H5Fflush(world.handles[i / 2][i % 2].id, H5F_SCOPE_LOCAL);
+    /* Native's copy may also miss what is in its sieve buffer. */
+    if (source->swizzled || (source->layout == H5D_CONTIGUOUS && !world.setting.no_sieve))
+        flush_handles(source);
     SAY("H5Ocopy %s %s", path_of(target), path_of(name));
     if (!OK(H5Ocopy(from, path_of(target), to, path_of(name), H5P_DEFAULT, H5P_DEFAULT)))
         return;
@@ -92,13 +102,8 @@ void query_link(int target)
 /* Native flushes only the datasets that were opened through the same view of the file. */
 static void flush_other_views(int file)
 {
-    for (int i = 0; world.files[file].many_views && i < 2 * NAMES; i++) {
-        const struct handle *handle = &world.handles[i / 2][i % 2];
-        if (handle->id) {
-            SAY("H5Fflush through d%d", handle->name);
-            CALL(H5Fflush(handle->id, H5F_SCOPE_LOCAL));
-        }
-    }
+    if (world.files[file].many_views)
+        flush_handles(NULL);
 }
 
 void flush_file(int target)

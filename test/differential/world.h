@@ -42,6 +42,8 @@ struct dataset {
     hsize_t limit[MAX_RANK]; /* how far steps grow it */
     int filters;
     bool external, committed;
+    bool swizzled; /* unlimited past the first dimension: native miscopies and misconverts its index
+                    */
     bool plain_edges; /* partial edge chunks are not filtered */
     bool compressed;  /* stored sizes and bytes depend on the encoder */
     bool mapped;      /* a virtual dataset depends on its name and extent */

@@ -139,6 +139,17 @@ Test(compression, edges_are_zero_when_the_dataset_is_never_filled)
     expect_as_native(H5T_NATIVE_INT, dcpl, "sd", true);
 }
 
+Test(compression, late_allocation_fills_filtered_chunks_even_when_told_never_to)
+{
+    hid_t dcpl = matrix_list("sd", 4);
+    OK(H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER));
+    OK(H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_LATE));
+    dataset = create_dataset(file, "d", H5T_NATIVE_INT, 2, DIMS(ROWS, COLUMNS), dcpl);
+    OK(write_box(dataset, H5T_NATIVE_INT, DIMS(0, 0), DIMS(1, 4), H5P_DEFAULT, ramp(1, 4)));
+    OK(H5Dflush(dataset));
+    expect_constant(dataset, 4, ROWS * COLUMNS - 4, -77);
+}
+
 Test(compression, partial_edge_chunks_stay_unfiltered_on_request)
 {
     hid_t dcpl = matrix_list("sdf", 4);

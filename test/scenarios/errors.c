@@ -47,6 +47,14 @@ Test(errors, an_offset_past_the_extent)
                     "not within extent");
 }
 
+Test(errors, an_offset_before_the_origin)
+{
+    hid_t space = run_in(dataset, 0, 4);
+    OK(H5Soffset_simple(space, &(hssize_t){-1}));
+    expect_rejected(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_BLOCK, space, H5P_DEFAULT, ramp(0, 4)),
+                    "not within extent");
+}
+
 Test(errors, a_memory_selection_past_its_extent)
 {
     hid_t space = run_in(dataset, 0, 4), memory = line_of(4);

@@ -141,6 +141,19 @@ Test(observers, a_copy_to_another_file)
     expect_run(OK(H5Dopen2(other, "copy", H5P_DEFAULT)), 0, LENGTH + PIECE, 1);
 }
 
+Test(observers, a_copy_does_not_miss_what_the_drain_left_in_the_sieve_buffer)
+{
+    hid_t id = create_contiguous(file, "e");
+    for (int start = 0; start < LENGTH; start += PIECE) {
+        OK(write_run(id, start, PIECE, 2));
+        OK(H5Dclose(id));
+        id = OK(H5Dopen2(file, "e", H5P_DEFAULT));
+    }
+    OK(H5Ocopy(file, "e", file, "copy", H5P_DEFAULT, H5P_DEFAULT));
+    OK(H5Dclose(id));
+    expect_by_name(file, "copy", 2);
+}
+
 Test(observers, a_copy_of_the_group_above_a_reopened_dataset)
 {
     hid_t group = OK(H5Gcreate2(file, "g", DEFAULTS));

@@ -51,6 +51,31 @@ Test(transfers, a_conversion_callback_runs_during_its_own_write)
     EQUAL(calls, 1);
 }
 
+Test(transfers, a_conversion_callback_survives_learning_about_the_dataset)
+{
+    int calls = 0;
+    hid_t dxpl = OK(H5Pcreate(H5P_DATASET_XFER)), dcpl = chunks_of(1, DIMS(CHUNK));
+    OK(H5Pset_type_conv_cb(dxpl, saturate_to_seven, &calls));
+    OK(H5Pset_fill_value(dcpl, H5T_NATIVE_INT, &(int){-1}));
+    hid_t id = create_dataset(file, "e", H5T_STD_I32BE, 1, DIMS(LENGTH), dcpl);
+    for (int i = 0; i < 4; i++) {
+        OK(write_box(id, H5T_NATIVE_INT64, DIMS(i), DIMS(1), dxpl, &(int64_t){INT64_MAX}));
+        EQUAL(calls, i + 1);
+    }
+}
+
+/* Native reads storage that does not exist yet by another path, which skips the transform. */
+Test(transfers, a_transform_applies_to_fill_values_beside_pending_data)
+{
+    int value;
+    hid_t id = create_chunked(file, "e", LENGTH);
+    for (int start = 0; start <= CHUNK; start += PIECE)
+        OK(write_run(id, start, PIECE, 1));
+    OK(H5Dread(id, H5T_NATIVE_INT, H5S_BLOCK, run_in(id, CHUNK + 100, 1), transform("x+100"),
+               &value));
+    EQUAL(value, 100);
+}
+
 Test(transfers, the_callers_conversion_buffer_is_not_used_after_the_write)
 {
     static const char untouched[256];
