@@ -21,15 +21,15 @@ enum {
 static bool first_write_is_plain(const struct write *write)
 {
     const struct dataset *dataset = write->handle->dataset;
-    if (dataset->known_filtered || (!dataset->known_plain && anything_pending()))
+    if (dataset->created_filtered)
         return false;
     struct selection file;
     if (write->file_space == H5S_ALL)
-        return dataset->known_plain;
+        return dataset->created;
     if (!space_is_identifier(write->file_space) || !selection_decode(&file, write->file_space))
         return true;
     bool entire = file.elements == volume(file.rank, file.dims);
-    if (entire && dataset->known_plain)
+    if (entire && dataset->created)
         return true;
     /* The memory type may be invalid, so guess at eight bytes an element. */
     return selection_is_run(&file) && file.elements * 8 < (entire ? WORTH_LEARNING : LONG_RUN);

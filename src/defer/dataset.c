@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "defer/profile.h"
 #include "defer/reports.h"
+#include "host/versions.h"
 
 #include <assert.h>
 #include <string.h>
@@ -68,6 +69,19 @@ static struct dataset *make(struct file *file, const H5O_token_t *token, uint64_
     return dataset;
 }
 
+static void forget(struct dataset *dataset)
+{
+    table_remove(&by_identity, &dataset->by_identity);
+    list_remove(&dataset->in_file);
+    memory_free(dataset);
+}
+
+void datasets_forget_lost(struct file *file)
+{
+    LIST_EACH (link, &file->lost)
+        forget(OWNER(link, struct dataset, in_file));
+}
+
 struct dataset *dataset_attach(struct handle *handle, bool created)
 {
     struct file *parent = handle->origin->file;
@@ -86,7 +100,14 @@ struct dataset *dataset_attach(struct handle *handle, bool created)
         return NULL;
     uint64_t hash = hash_bytes(file->number, &info.token, sizeof info.token);
     struct dataset *dataset = find(file, &info.token, hash);
-    if (dataset || (dataset = make(file, &info.token, hash, created)))
+    struct dataset *lost = dataset && list_empty(&dataset->handles) ? dataset : NULL;
+    if (!dataset || lost)
+        dataset = make(file, &info.token, hash, created);
+    if (dataset && lost) {
+        dataset->damaged = !created;
+        forget(lost);
+    }
+    if (dataset)
         list_append(&dataset->handles, &handle->in_dataset);
     file_release(file);
     return handle->dataset = dataset;
@@ -107,10 +128,14 @@ static void destroy(struct dataset *dataset)
             h5.H5Pclose(dataset->access);
         quiet_end(quiet);
     }
-    table_remove(&by_identity, &dataset->by_identity);
-    list_remove(&dataset->in_file);
-    file_release(dataset->file);
-    memory_free(dataset);
+    struct file *file = dataset->file;
+    if (dataset->damaged) {
+        list_remove(&dataset->in_file);
+        list_append(&file->lost, &dataset->in_file);
+    } else {
+        forget(dataset);
+    }
+    file_release(file);
 }
 
 void dataset_detach(struct handle *handle)
@@ -128,9 +153,26 @@ hid_t dataset_get(const struct handle *handle, H5VL_dataset_get_t what)
 {
     /* Each of these queries has one identifier, in the same place, as its result. */
     H5VL_dataset_get_args_t args = {what, .args.get_space = {H5I_INVALID_HID}};
-    if (BELOW(lower_of(handle), dataset_cls.get, handle->below, &args, *h5.default_dxpl, NULL) < 0)
-        return H5I_INVALID_HID;
-    return args.args.get_space.space_id;
+    /* Native converts the fill value for this one, which would fix the transfer settings of the
+     * program's call. The others cannot have a fresh context: a committed type needs the caller's.
+     */
+    bool converts = what == H5VL_DATASET_GET_DCPL;
+    void *context = converts ? context_open() : NULL;
+    herr_t status =
+        BELOW(lower_of(handle), dataset_cls.get, handle->below, &args, *h5.default_dxpl, NULL);
+    if (converts)
+        context_close(context);
+    return status < 0 ? H5I_INVALID_HID : args.args.get_space.space_id;
+}
+
+bool dataset_ask(const struct handle *handle, int operation, void *arguments)
+{
+    H5VL_optional_args_t args = {operation, arguments};
+    if (BELOW(lower_of(handle), dataset_cls.optional, handle->below, &args, *h5.default_dxpl,
+              NULL) >= 0)
+        return true;
+    h5.H5Eclear2(H5E_DEFAULT);
+    return false;
 }
 
 void dataset_fail(struct dataset *dataset)

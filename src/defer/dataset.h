@@ -1,7 +1,8 @@
 /* What the connector knows of a dataset. It belongs to the dataset's identity, not to a handle.
  *
  * Invariants, which dataset_check asserts:
- * 1. A dataset has at least one handle, and goes with its last.
+ * 1. A dataset has at least one handle, and goes with its last. Only the identity of a damaged
+ *    one stays, so that it is still damaged when it is opened again.
  * 2. It is pending if it has buffered data or a buffered extent.
  * 3. A held handle is one that the program has closed and we have not. It exists only while the
  *    dataset is pending or journaled, since HDF5 does not flush datasets that have no identifier.
@@ -31,7 +32,8 @@ struct dataset {
     uint64_t epoch; /* see profiles_distrust */
     uint64_t batch; /* the last H5Dwrite_multi that named it */
 
-    bool created, known_plain, known_filtered; /* from its creation, before there is a profile */
+    bool created, created_filtered;
+    bool known_real; /* as against virtual */
     bool written, resized;
     bool cached_below; /* native may have cached some of its data */
     bool damaged;      /* buffered data failed to reach it */
@@ -59,6 +61,8 @@ static inline struct dataset *dataset_of(struct handle *handle)
 /* The dataset goes with its last handle, by which time it must not be pending. */
 void dataset_detach(struct handle *handle);
 
+void datasets_forget_lost(struct file *file);
+
 static inline struct handle *dataset_handle(const struct dataset *dataset)
 {
     return OWNER(dataset->handles.next, struct handle, in_dataset);
@@ -82,6 +86,9 @@ static inline bool dataset_grown(const struct dataset *dataset)
 
 /* An identifier from the connector below, for the caller to close, or a negative one. */
 hid_t dataset_get(const struct handle *handle, H5VL_dataset_get_t what);
+
+/* A native optional operation that may fail, and then leaves no error. */
+bool dataset_ask(const struct handle *handle, int operation, void *arguments);
 
 /* Makes the error on the stack the file's failure. */
 void dataset_fail(struct dataset *dataset);

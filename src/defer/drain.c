@@ -10,6 +10,7 @@
 enum {
     /* A drain costs about as much as this many small native writes. */
     BREAK_EVEN_WRITES = 3,
+    BYTES_PER_WRITE = 4096, /* and one more for each of these that it moves */
     SMALL_LOG = 64 << 10,
     STRIKES_MAX = 10
 };
@@ -145,10 +146,13 @@ void drain_dataset(struct dataset *dataset, enum drain_reason reason)
     dataset_check(dataset);
     if (!dataset_pending(dataset) || drain_running())
         return;
-    uint64_t writes = dataset->writes_logged;
-    bool merged = writes > BREAK_EVEN_WRITES || (writes > 1 && dataset->log.used > SMALL_LOG);
+    uint64_t writes = dataset->writes_logged, logged = dataset->log.used;
+    uint64_t before = dataset->counters.count[COUNT_BYTES_OUT];
     struct errand errand = errand_begin();
     bool encoded = write_rows(dataset, UINT64_MAX, reason);
+    uint64_t rewritten = dataset->counters.count[COUNT_BYTES_OUT] - before;
+    bool merged =
+        logged > SMALL_LOG ? writes > 1 : writes > BREAK_EVEN_WRITES + rewritten / BYTES_PER_WRITE;
     if (writes && reason != DRAIN_REQUEST)
         habits_judge(&dataset->habits, merged || encoded);
     drain_discard(dataset);

@@ -1,6 +1,7 @@
 #include "defer/file.h"
 
 #include "core/memory.h"
+#include "defer/dataset.h"
 #include "defer/reports.h"
 
 #include <stdio.h>
@@ -22,6 +23,7 @@ static struct file *allocate(const char *name)
     list_init(&file->datasets);
     list_init(&file->pending);
     list_init(&file->held);
+    list_init(&file->lost);
     list_init(&file->grown);
     list_init(&file->in_waiting);
     list_append(&all_files, &file->in_all);
@@ -115,6 +117,7 @@ void file_release(struct file *file)
         return;
     file_print_failure(file);
     reports_note(file);
+    datasets_forget_lost(file);
     if (file->number)
         table_remove(&by_number, &file->by_number);
     list_remove(&file->in_all);

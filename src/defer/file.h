@@ -31,7 +31,7 @@ struct file {
     struct shared *shared; /* src/mpi's state, or NULL where it forwards everything */
     hid_t dxpl;            /* for our own reads and writes */
 
-    struct link datasets, pending, held, grown;
+    struct link datasets, pending, held, grown, lost;
     struct link in_waiting; /* while `pending` has members */
     uint64_t pending_since;
 

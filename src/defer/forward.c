@@ -1,25 +1,38 @@
 #include "defer/forward.h"
 
 #include "defer/drain.h"
+#include "defer/transfer.h"
 
-bool forward_drain_for_alias(struct handle *handle, bool writing, enum drain_reason reason)
+/* Only contiguous storage has an offset and only chunked storage an index, and both are quick to
+ * ask for. A profile takes as long as opening the dataset. */
+static bool has_storage(const struct handle *handle)
 {
-    if (!handle->origin->file || drain_running())
-        return false;
+    haddr_t offset = HADDR_UNDEF, *offset_query = &offset;
+    H5D_chunk_index_t index, *index_query = &index;
+    return lower_of(handle)->takes_chunks &&
+           ((dataset_ask(handle, H5VL_NATIVE_DATASET_GET_OFFSET, &offset_query) &&
+             offset != HADDR_UNDEF) ||
+            dataset_ask(handle, H5VL_NATIVE_DATASET_GET_CHUNK_INDEX_TYPE, &index_query));
+}
+
+static bool may_be_virtual(struct dataset *dataset)
+{
     /* Native has no virtual I/O on shared files, where asking might need every rank. */
-    struct dataset *dataset = dataset_of(handle);
-    if (dataset && (dataset->known_plain || dataset->known_filtered || dataset->file->many_ranks))
-        return false;
-    /* With nothing pending it is cheaper to assume the worst than to find out. */
-    const struct profile *profile = NULL;
-    if (dataset)
-        profile = anything_pending() ? profile_of(dataset) : dataset->profile;
-    if (profile && !profile->is_virtual)
-        return false;
+    if (!dataset->known_real)
+        dataset->known_real = dataset->file->many_ranks ||
+                              (!dataset->profile && has_storage(dataset_handle(dataset))) ||
+                              (profile_of(dataset) && !dataset->profile->is_virtual);
+    return !dataset->known_real;
+}
+
+void forward_drain_for_alias(struct handle *handle, bool writing, enum drain_reason reason)
+{
+    if (!handle->origin->file || drain_running() ||
+        (dataset_of(handle) && !may_be_virtual(handle->dataset)))
+        return;
     drain_everything(reason);
     if (writing)
         profiles_distrust();
-    return true;
 }
 
 /* Buffered data that lies elsewhere in the dataset can go on waiting. */
@@ -48,16 +61,29 @@ void forward_before_write(const struct write *write)
         profile_distrust(dataset);
 }
 
-bool forward_before_read(struct handle *handle, hid_t file_space)
+/* Native gives the fill value of storage that does not exist yet by another path, which skips the
+ * transform and zeroes the members that the file lacks. */
+static bool reads_fill_plainly(const struct write *read)
+{
+    struct dataset *dataset = read->handle->dataset;
+    if (transfer_has_transform(read->dxpl))
+        return false;
+    const struct conversion *conversion =
+        dataset->profile->has_members ? conversion_from(dataset, read->memory_type) : NULL;
+    return !dataset->profile->has_members || (conversion && conversion->identical);
+}
+
+bool forward_before_read(const struct write *read)
 {
     if (anything_pending())
-        forward_drain_for_alias(handle, false, DRAIN_READ);
-    struct dataset *dataset = handle->dataset;
+        forward_drain_for_alias(read->handle, false, DRAIN_READ);
+    struct dataset *dataset = read->handle->dataset;
     if (!dataset)
         return true;
     if (dataset_pending(dataset)) {
         struct selection selection;
-        bool located = locate(dataset->profile, file_space, &selection);
+        bool located =
+            locate(dataset->profile, read->file_space, &selection) && reads_fill_plainly(read);
         drain_in_the_way(dataset, located ? &selection : NULL, DRAIN_READ);
     }
     dataset->cached_below = true;

@@ -3,11 +3,10 @@
 
 #include "defer/write.h"
 
-/* For a handle whose effect we cannot bound: a virtual dataset, or one without an identity.
- * Returns false if the handle is neither. */
-bool forward_drain_for_alias(struct handle *handle, bool writing, enum drain_reason reason);
+/* For a handle whose effect we cannot bound: a virtual dataset, or one without an identity. */
+void forward_drain_for_alias(struct handle *handle, bool writing, enum drain_reason reason);
 
 void forward_before_write(const struct write *write);
 
 /* Returns false if the dataset has lost buffered data. */
-bool forward_before_read(struct handle *handle, hid_t file_space);
+bool forward_before_read(const struct write *read);

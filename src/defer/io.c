@@ -138,27 +138,20 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image)
     return succeeded(io, read);
 }
 
-static bool ask(const struct dataset *dataset, int operation, void *arguments)
-{
-    const struct handle *handle = dataset_handle(dataset);
-    H5VL_optional_args_t args = {operation, arguments};
-    if (BELOW(lower_of(handle), dataset_cls.optional, handle->below, &args, *h5.default_dxpl,
-              NULL) >= 0)
-        return true;
-    h5.H5Eclear2(H5E_DEFAULT);
-    return false;
-}
-
 uint64_t io_stored_size(const struct dataset *dataset, const uint64_t *corner)
 {
     hsize_t size = 0;
     H5VL_native_dataset_get_chunk_storage_size_t query = {corner, &size};
-    return ask(dataset, H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE, &query) ? size : 0;
+    return dataset_ask(dataset_handle(dataset), H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE, &query)
+               ? size
+               : 0;
 }
 
 int64_t io_read_stored(const struct dataset *dataset, const uint64_t *corner, void *data,
                        size_t capacity)
 {
     struct chunk_read_args chunk = {corner, 0, data, &capacity};
-    return ask(dataset, H5VL_NATIVE_DATASET_CHUNK_READ, &chunk) ? (int64_t)chunk.filters : -1;
+    return dataset_ask(dataset_handle(dataset), H5VL_NATIVE_DATASET_CHUNK_READ, &chunk)
+               ? (int64_t)chunk.filters
+               : -1;
 }

@@ -3,7 +3,8 @@
 #include "core/lattice.h"
 
 enum {
-    RUNS_AT_ONCE = 256
+    RUNS_AT_ONCE = 256,
+    SHORT_BLOCK = 16
 };
 
 void selection_all(struct selection *selection, unsigned rank, const uint64_t *dims)
@@ -25,10 +26,13 @@ static bool decode_steps(struct selection *selection)
         return false;
     for (unsigned d = 0; d < selection->rank; d++) {
         bool dense = count[d] == 1 || stride[d] == block[d];
-        if (!dense && block[d] != 1)
-            return false;
-        selection->count[d] = count[d] * block[d];
+        selection->count[d] = dense ? count[d] * block[d] : count[d];
         selection->step[d] = dense ? 1 : stride[d];
+        if (!dense && block[d] != 1) {
+            if (d + 1 == selection->rank && block[d] <= SHORT_BLOCK)
+                selection->short_block = block[d];
+            return false;
+        }
     }
     return true;
 }
@@ -40,6 +44,7 @@ static bool decode(struct selection *selection, hid_t space, bool shape_matters)
         return false;
     uint64_t size = (uint64_t)elements;
     selection->space = space;
+    selection->short_block = 0;
     H5S_sel_type kind = h5.H5Sget_select_type(space);
     int rank = kind == H5S_SEL_ALL && !shape_matters
                    ? 0
@@ -114,7 +119,7 @@ bool selection_each_box(const struct selection *selection,
         return visit(&box, context);
     }
 
-    hid_t iterator = h5.H5Ssel_iter_create(selection->space, 1, 0);
+    hid_t iterator = h5.H5Ssel_iter_create(selection->space, 1, H5S_SEL_ITER_SHARE_WITH_DATASPACE);
     bool going = iterator >= 0;
     for (uint64_t left = selection->elements; going && left;) {
         hsize_t firsts[RUNS_AT_ONCE];

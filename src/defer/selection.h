@@ -11,10 +11,13 @@ struct selection {
         STRIDED,  /* single elements at regular steps */
         SCATTERED /* anything else */
     } form;
+    /* If it is SCATTERED only because its last dimension has short blocks, their length. It is then
+     * that many STRIDED selections, each one further along. Otherwise 0. */
+    uint64_t short_block;
     unsigned rank;
     uint64_t elements;
     uint64_t dims[MAX_RANK], start[MAX_RANK], end[MAX_RANK];
-    uint64_t count[MAX_RANK], step[MAX_RANK]; /* unless it is SCATTERED; step only if STRIDED */
+    uint64_t count[MAX_RANK], step[MAX_RANK]; /* as far as the form has them */
 };
 
 /* As against H5S_ALL and its kin. */

@@ -18,9 +18,11 @@ hid_t transfer_new_collective(void)
 
 /* The public query reports "none" as an error, which is slow. The property itself is quick to get,
  * but a transform comes as a copy that we cannot free. So only the first is got that way. */
-static bool has_transform(hid_t dxpl)
+bool transfer_has_transform(hid_t dxpl)
 {
     static void *first_transform;
+    if (dxpl == *h5.default_dxpl)
+        return false;
     if (!first_transform)
         return h5.H5Pget(dxpl, "data_transform", &first_transform) < 0 || first_transform;
     struct quiet quiet = quiet_begin();
@@ -52,7 +54,7 @@ bool transfer_allows_buffering(hid_t dxpl, const struct profile *profile,
 {
     if (dxpl == *h5.default_dxpl)
         return true;
-    return !has_transform(dxpl) && !(profile->filtered && steers_filters(dxpl)) &&
+    return !transfer_has_transform(dxpl) && !(profile->filtered && steers_filters(dxpl)) &&
            (conversion->identical ||
             !steers_conversion(dxpl, max_u64(profile->element, conversion->memory_size)));
 }

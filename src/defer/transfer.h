@@ -3,6 +3,7 @@
 
 #include "defer/conversion.h"
 
+bool transfer_has_transform(hid_t dxpl);
 bool transfer_is_collective(hid_t dxpl);
 hid_t transfer_new_collective(void);
 

@@ -1,5 +1,6 @@
 #include "defer/write.h"
 
+#include "core/lattice.h"
 #include "core/memory.h"
 #include "defer/reports.h"
 #include "defer/transfer.h"
@@ -95,6 +96,26 @@ static bool deliver_box(const struct box *box, void *context)
     return true;
 }
 
+static bool deliver_strands(const struct selection *file, struct delivery *delivery)
+{
+    struct piece *piece = &delivery->piece;
+    size_t width = piece_width(piece);
+    uint64_t start[MAX_RANK];
+    copy_coordinates(file->rank, start, file->start);
+    piece->start = start;
+    piece->step = file->step;
+    struct lattice lattice;
+    lattice_init(&lattice, width);
+    lattice_add(&lattice, file->elements / file->short_block, width, width * file->short_block);
+    for (uint64_t strand = 0; strand < file->short_block; strand++, start[file->rank - 1]++) {
+        unsigned char *place = delivery->sink(piece, delivery->context);
+        if (!place)
+            return false;
+        lattice_copy(&lattice, place, delivery->values + strand * width);
+    }
+    return true;
+}
+
 static bool deliver(const struct write *write, const unsigned char *staged, piece_sink *sink,
                     void *context)
 {
@@ -111,8 +132,9 @@ static bool deliver(const struct write *write, const unsigned char *staged, piec
         if (!staged)
             staged = (const unsigned char *)write->buffer +
                      linear_index(memory->rank, memory->dims, memory->start) * element;
-        return selection_each_box(file, deliver_box,
-                                  &(struct delivery){piece, staged, sink, context});
+        struct delivery delivery = {piece, staged, sink, context};
+        return file->short_block ? deliver_strands(file, &delivery)
+                                 : selection_each_box(file, deliver_box, &delivery);
     }
     unsigned char *place = sink(&piece, context);
     if (place && staged)

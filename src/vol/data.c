@@ -78,9 +78,12 @@ herr_t data_read(const struct transfer *transfer)
         shared_before_collective_read(file, transfer->handles, transfer->count);
 
     const struct file *damaged = NULL;
-    for (size_t i = 0; i < transfer->count; i++)
-        if (!forward_before_read(transfer->handles[i], transfer->file_spaces[i]))
-            damaged = transfer->handles[i]->dataset->file;
+    for (size_t i = 0; i < transfer->count; i++) {
+        struct write read;
+        entry_of(transfer, i, &read);
+        if (!forward_before_read(&read))
+            damaged = read.handle->dataset->file;
+    }
     /* Even a read that must fail is made, in case other ranks wait for it. */
     herr_t status = alone ? read_shared_alone(transfer) : pass_on(transfer, false);
     return damaged && status >= 0 ? file_raise(damaged) : status;

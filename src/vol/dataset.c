@@ -12,11 +12,8 @@
 static void note_creation(struct dataset *dataset, hid_t dcpl)
 {
     bool standard = dcpl == *h5.default_dcpl;
-    dataset->known_filtered = !standard && h5.H5Pget_nfilters(dcpl) > 0;
-    dataset->known_plain =
-        standard || (!dataset->known_filtered && h5.H5Pget_layout(dcpl) != H5D_VIRTUAL);
-    if (dataset->known_filtered && h5.H5Pget_layout(dcpl) != H5D_CHUNKED)
-        dataset->known_filtered = false;
+    dataset->created_filtered = !standard && h5.H5Pget_nfilters(dcpl) > 0;
+    dataset->known_real = standard || h5.H5Pget_layout(dcpl) != H5D_VIRTUAL;
 }
 
 static void *dataset_create(void *object, const H5VL_loc_params_t *where, const char *name,

@@ -24,6 +24,8 @@ static void disown_parents_work(void)
         LIST_EACH (link, &OWNER(in_waiting, struct file, in_waiting)->pending) {
             struct dataset *dataset = OWNER(link, struct dataset, in_pending);
             dataset->damaged = true;
+            file_fail(dataset->file, "(any)", "its buffered data belongs to the parent process");
+            dataset->file->write_failed = dataset->file->close_failed = true;
             log_clear(&dataset->log);
             list_remove(&dataset->in_grown);
             profile_doubt_extent(dataset);
