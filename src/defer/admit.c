@@ -241,7 +241,7 @@ bool admit_extent(struct handle *handle, const uint64_t *dims)
         dataset->profile || dataset->written || dataset->resized || dataset->habits.reopened;
     dataset->resized = true;
     if (!familiar || !file_may_buffer(dataset->file) || dataset->file->many_ranks ||
-        dataset->habits.aside || !lower_of(handle)->native || drain_running())
+        dataset->habits.aside || !lower_of(handle)->native || errand_running())
         return false;
 
     /* With raw edges, growing filters the old edge chunks, which is better left in its place. */

@@ -1,9 +1,9 @@
 #include "defer/dataset.h"
 
 #include "core/memory.h"
+#include "defer/errand.h"
 #include "defer/profile.h"
 #include "defer/reports.h"
-#include "host/versions.h"
 
 #include <assert.h>
 #include <string.h>
@@ -157,11 +157,11 @@ hid_t dataset_get(const struct handle *handle, H5VL_dataset_get_t what)
      * program's call. The others cannot have a fresh context: a committed type needs the caller's.
      */
     bool converts = what == H5VL_DATASET_GET_DCPL;
-    void *context = converts ? context_open() : NULL;
+    struct errand errand = converts ? errand_begin() : (struct errand){0};
     herr_t status =
         BELOW(lower_of(handle), dataset_cls.get, handle->below, &args, *h5.default_dxpl, NULL);
     if (converts)
-        context_close(context);
+        errand_end(errand);
     return status < 0 ? H5I_INVALID_HID : args.args.get_space.space_id;
 }
 

@@ -17,26 +17,6 @@ enum {
 
 struct link waiting_files = LIST_EMPTY(waiting_files);
 static uint64_t next_due = UINT64_MAX;
-static unsigned errands;
-
-bool drain_running(void)
-{
-    return errands > 0;
-}
-
-struct errand errand_begin(void)
-{
-    errands++;
-    struct quiet quiet = quiet_begin();
-    return (struct errand){quiet, context_open()};
-}
-
-void errand_end(struct errand errand)
-{
-    context_close(errand.context);
-    quiet_end(errand.quiet);
-    errands--;
-}
 
 static uint64_t due_time(const struct file *file)
 {
@@ -87,7 +67,7 @@ void drain_extents(struct file *file)
         drain_extent(OWNER(link, struct dataset, in_grown));
 }
 
-void flush_emitted(struct file *file)
+void flush_emitted(struct file *file, bool must_succeed)
 {
     if (!file->emitted || file->many_ranks)
         return;
@@ -95,15 +75,18 @@ void flush_emitted(struct file *file)
     struct errand errand = errand_begin();
     /* A flush reaches only the datasets that were opened through the same H5Fopen. */
     const struct origin *flushed = NULL;
+    bool failed = false;
     LIST_EACH (link, &file->datasets) {
         struct dataset *dataset = OWNER(link, struct dataset, in_file);
         const struct handle *handle = dataset_handle(dataset);
         if (dataset->emitted && handle->origin != flushed && lower_of(handle)->native) {
             flushed = handle->origin;
-            if (handle_flush_file(handle) < 0)
+            failed = handle_flush_file(handle) < 0;
+            if (failed && must_succeed)
                 dataset_fail(dataset);
         }
-        dataset->emitted = false;
+        dataset->emitted &= failed;
+        file->emitted |= dataset->emitted;
     }
     errand_end(errand);
 }
@@ -144,7 +127,7 @@ void drain_discard(struct dataset *dataset)
 void drain_dataset(struct dataset *dataset, enum drain_reason reason)
 {
     dataset_check(dataset);
-    if (!dataset_pending(dataset) || drain_running())
+    if (!dataset_pending(dataset) || errand_running())
         return;
     uint64_t writes = dataset->writes_logged, logged = dataset->log.used;
     uint64_t before = dataset->counters.count[COUNT_BYTES_OUT];
@@ -205,7 +188,7 @@ void drain_overdue(void)
     next_due = UINT64_MAX;
     LIST_EACH (link, &waiting_files) {
         struct file *file = OWNER(link, struct file, in_waiting);
-        if (now >= due_time(file) && !drain_running())
+        if (now >= due_time(file) && !errand_running())
             drain_file(file, DRAIN_AGE);
         else
             next_due = min_u64(next_due, due_time(file));

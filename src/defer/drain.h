@@ -5,6 +5,7 @@
 #pragma once
 
 #include "defer/dataset.h"
+#include "defer/errand.h"
 
 /* The files with pending datasets, longest waiting first. */
 extern struct link waiting_files;
@@ -13,9 +14,6 @@ static inline bool anything_pending(void)
 {
     return !list_empty(&waiting_files);
 }
-
-/* True during a drain, when a filter or the connector below may call HDF5 and so reach us. */
-bool drain_running(void);
 
 /* Makes a dataset pending. */
 void drain_enlist(struct dataset *dataset);
@@ -36,8 +34,9 @@ void drain_extent(struct dataset *dataset);
 /* Only the extents of a file. */
 void drain_extents(struct file *file);
 
-/* Flushes the file if what we gave its open datasets may still be in native's caches. */
-void flush_emitted(struct file *file);
+/* Flushes the file if what we gave its open datasets may still be in native's caches.
+ * Inside an iteration a flush empties those and then fails, so a failure may not matter. */
+void flush_emitted(struct file *file, bool must_succeed);
 
 /* The end of the last row of tiles that the log has reached the end of. */
 uint64_t finished_rows(const struct dataset *dataset);
@@ -50,11 +49,3 @@ void drain_discard(struct dataset *dataset);
 
 /* Where drains keep merging next to nothing, forward for a while, and twice as long each time. */
 void habits_judge(struct habits *habits, bool paid);
-
-/* Our own calls into the connector below go between these. */
-struct errand {
-    struct quiet quiet;
-    void *context;
-};
-struct errand errand_begin(void);
-void errand_end(struct errand errand);

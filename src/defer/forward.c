@@ -27,7 +27,7 @@ static bool may_be_virtual(struct dataset *dataset)
 
 void forward_drain_for_alias(struct handle *handle, bool writing, enum drain_reason reason)
 {
-    if (!handle->origin->file || drain_running() ||
+    if (!handle->origin->file || errand_running() ||
         (dataset_of(handle) && !may_be_virtual(handle->dataset)))
         return;
     drain_everything(reason);

@@ -65,7 +65,7 @@ static void relieve(const struct file *asking, size_t bytes)
 
 bool room_for_bytes(const struct file *file, size_t bytes)
 {
-    if (!room_is_free(file, bytes) && bytes < file->budget && !drain_running())
+    if (!room_is_free(file, bytes) && bytes < file->budget && !errand_running())
         relieve(file, bytes);
     return room_is_free(file, bytes);
 }

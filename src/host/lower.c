@@ -9,6 +9,8 @@ enum {
     BUILT_IN_PASSTHROUGH = 1
 };
 
+bool call_is_fresh;
+
 /* A connector stays registered between files, since starting one may be slow. The entries are never
  * freed, since HDF5's plugin cache keeps the pointer to a name that it was asked for. */
 static struct registration {

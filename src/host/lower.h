@@ -15,11 +15,15 @@ struct lower {
     bool has_tokens;
 };
 
+/* True from the start of one of the program's calls until it goes below or returns. Otherwise a
+ * callback comes from inside native, which may have any metadata locked: nothing may be written. */
+extern bool call_is_fresh;
+
 /* Calls a callback of the connector below, as H5VLdataset_get and its kin would. Going through
  * those would print each error twice. We never ask for a request token: every call completes. */
 #define BELOW_OR(failure, lower, callback, ...)                                                    \
-    ((lower)->class->callback ? (lower)->class->callback(__VA_ARGS__)                              \
-                              : (lower_lacks(#callback), (failure)))
+    (call_is_fresh = false, (lower)->class->callback ? (lower)->class->callback(__VA_ARGS__)       \
+                                                     : (lower_lacks(#callback), (failure)))
 #define BELOW(lower, callback, ...) BELOW_OR(-1, lower, callback, __VA_ARGS__)
 #define BELOW_OBJECT(lower, callback, ...) BELOW_OR((void *)NULL, lower, callback, __VA_ARGS__)
 

@@ -24,6 +24,7 @@ struct journaled {
     hid_t dxpl;            /* a copy of it, in the first slot with those settings */
     struct hull hull;      /* of all ranks' data */
     uint64_t bytes;        /* of this rank's elements */
+    uint64_t chunks;       /* a digest of those that this rank wrote to last */
     size_t charge;         /* for keeping it open */
     struct entry *entries; /* every rank's, once this rank has looked alone */
 };

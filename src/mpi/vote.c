@@ -12,8 +12,8 @@
 enum {
     /* Beyond this, moving the data costs more than the call. */
     LARGE_WRITE = 256 << 10,
-    /* HDF5 takes several kilobytes for each chunk of a call. */
-    CHUNKS_MAX = 1 << 14,
+    BYTES_PER_CHUNK = 12 << 10, /* what HDF5 takes for each chunk of a call */
+    CHUNKS_ALWAYS = 64,
     CHUNK_COLLECTIVE = 2,
     CONTIGUOUS_COLLECTIVE = 4
 };
@@ -155,7 +155,8 @@ static void undo(struct call *call)
 
 static bool is_full(const struct shared *shared)
 {
-    return shared->chunks > CHUNKS_MAX || shared->packed_bytes > shared->journal_size ||
+    return shared->chunks > max_u64(CHUNKS_ALWAYS, shared->file->budget / 4 / BYTES_PER_CHUNK) ||
+           shared->packed_bytes > shared->journal_size ||
            !room_for_bytes(shared->file, journal_drain_bytes(shared) + slot_charge(shared));
 }
 
@@ -192,12 +193,19 @@ static void open_slot(const struct call *call)
         prepare_chunk_indexes();
 }
 
-static uint64_t chunks_touched(const struct profile *profile, const struct selection *file)
+/* At most this many, and none if the write before touched the same ones. */
+static uint64_t new_chunks(struct journaled *slot, const struct selection *file)
 {
-    uint64_t chunks = 1;
-    for (unsigned d = 0; d < file->rank; d++)
-        chunks *= (file->end[d] - 1) / profile->chunk[d] - file->start[d] / profile->chunk[d] + 1;
-    return min_u64(chunks, file->elements);
+    const struct profile *profile = slot->dataset->profile;
+    uint64_t chunks = 1, before = slot->chunks;
+    slot->chunks = 0;
+    for (unsigned d = 0; profile->chunked && d < file->rank; d++) {
+        uint64_t range[] = {file->start[d] / profile->chunk[d],
+                            (file->end[d] - 1) / profile->chunk[d]};
+        chunks *= range[1] - range[0] + 1;
+        slot->chunks = hash_bytes(slot->chunks, range, sizeof range);
+    }
+    return slot->chunks == before ? 0 : min_u64(chunks, file->elements);
 }
 
 static void commit(const struct call *call, const struct hull *all_new)
@@ -213,8 +221,7 @@ static void commit(const struct call *call, const struct hull *all_new)
     if (write->located) {
         slot->bytes += write_bytes(write);
         shared->packed_bytes += write_bytes(write);
-        /* Most small writes go to a chunk that an earlier one has touched. */
-        shared->chunks += profile->chunked ? chunks_touched(profile, &write->file) - 1 : 0;
+        shared->chunks += new_chunks(slot, &write->file);
     }
     /* Programs check this to see that they got collective I/O, as they will. */
     int mode = profile->chunked ? CHUNK_COLLECTIVE : CONTIGUOUS_COLLECTIVE;

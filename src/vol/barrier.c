@@ -213,9 +213,13 @@ static bool meet_other_ranks(struct handle *handle, const struct rule *rule)
 const struct rule *barrier_before(struct handle *handle, enum callback callback, int operation)
 {
     const struct rule *rule = rule_for(callback, operation);
-    if (!handle->origin->file || drain_running())
+    if (!handle->origin->file || errand_running())
         return rule;
-    drain_overdue();
+    /* Native asks about the file whenever it meets a variable-length or reference type. */
+    if (!call_is_fresh && rule->scope == EXTENTS)
+        return rule;
+    if (call_is_fresh)
+        drain_overdue();
     if (rule->scope == NOTHING || (rule->scope == THE_DATASET && handle->type != H5I_DATASET))
         return rule;
 
@@ -236,7 +240,7 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
 
     if (rule->traits & PAST_CACHES)
         LIST_EACH (link, &all_files)
-            flush_emitted(OWNER(link, struct file, in_all));
+            flush_emitted(OWNER(link, struct file, in_all), false);
     if (rule->traits & RENAMES)
         paths_forget();
     if (rule == &unknown)

@@ -70,7 +70,7 @@ static herr_t read_shared_alone(const struct transfer *transfer)
 herr_t data_read(const struct transfer *transfer)
 {
     struct file *file = file_of(transfer);
-    if (!file || drain_running())
+    if (!file || errand_running())
         return pass_on(transfer, false);
     drain_overdue();
     bool alone = file->shared && !transfer_is_collective(transfer->dxpl);
@@ -178,7 +178,7 @@ static bool owes_failure(struct file *file)
 herr_t data_write(const struct transfer *transfer)
 {
     struct file *file = file_of(transfer);
-    if (!file || drain_running())
+    if (!file || errand_running())
         return pass_on(transfer, true);
     drain_overdue();
 

@@ -214,7 +214,7 @@ static herr_t finish_writing(struct handle *handle)
     hid_t errors = errors_save();
     barrier_file(file, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
     /* Datasets that are still open would keep it past the last call that can report a failure. */
-    flush_emitted(file);
+    flush_emitted(file, true);
     bool failing = file_has_news(file) && !library_closing;
     if (failing) {
         handle_flush_file(handle);

@@ -34,6 +34,7 @@ static herr_t get_context(const void *object, void **result)
     context->origin = origin;
     origin->references++;
     *result = context;
+    call_is_fresh = true;
     return 0;
 }
 
@@ -42,6 +43,7 @@ static herr_t free_context(void *opaque)
     struct wrap *context = opaque;
     struct origin *origin = context->origin;
     herr_t status = 0;
+    call_is_fresh = false;
     if (context->below && wrap_below(origin)->free_wrap_ctx)
         status = wrap_below(origin)->free_wrap_ctx(context->below);
     if (context != &origin->wrap)
