@@ -51,7 +51,7 @@ make_environment() {
 }
 
 has_supported_hdf5() {
-    [ -f "$1/include/H5public.h" ] && [ -e "$1/lib/libhdf5.so" ] &&
+    [ -f "$1/include/H5public.h" ] && { [ -e "$1/lib/libhdf5.so" ] || [ -e "$1/lib64/libhdf5.so" ]; } &&
         awk '$1 == "#define" { value[$2] = $3 }
              END { exit value["H5_VERS_MAJOR"] * 100 + value["H5_VERS_MINOR"] < 114 }' "$1/include/H5public.h"
 }

@@ -6,7 +6,7 @@ if not criterion.found()
   subdir_done()
 endif
 
-test_env = {'HDF5_PLUGIN_PATH': plugin_dir}
+test_env = {'HDF5_PLUGIN_PATH': plugin_dir, 'UCX_MEM_EVENTS': 'no'}
 sanitized = get_option('b_sanitize') != 'none'
 
 # A Python of the same prefix has an h5py on the same HDF5.

@@ -12,7 +12,15 @@ if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     link_args: '-fsanitize=fuzzer')
 endif
 
-tooling_env = {'COALESCE_BUILD': meson.project_build_root(), 'COALESCE_HDF5_ROOT': hdf5_root}
+test('C API',
+  executable('test_api', 'api.c', include_directories: src_include, link_with: plugin,
+    dependencies: [hdf5, mpi, criterion]),
+  env: test_env, suite: 'hosts', timeout: 120)
+
+tooling_env = test_env + {
+  'COALESCE_BUILD': meson.project_build_root(),
+  'COALESCE_HDF5_ROOT': hdf5_root,
+}
 # The hosts are programs without a sanitizer, which cannot load a plugin that has one.
 foreach name : sanitized ? ['command'] : ['command', 'hosts', 'install']
   test(name, python, args: pytest_args + files('test_' + name + '.py'), env: tooling_env,
