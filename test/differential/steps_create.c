@@ -115,7 +115,11 @@ static void choose_fill(const struct dataset *dataset, hid_t dcpl)
                         : dataset->layout == H5D_CONTIGUOUS && !has_value;
     if (unfilled && world.setting.frees_space)
         fill_time = H5D_FILL_TIME_ALLOC;
-    if (dataset->layout == H5D_COMPACT)
+    /* Late allocation by a write of the whole extent leaves the rest of unfiltered chunks unfilled.
+     */
+    bool unsafe_late = allocation == H5D_ALLOC_TIME_LATE && dataset->layout == H5D_CHUNKED &&
+                       (!dataset->filters || dataset->plain_edges);
+    if (dataset->layout == H5D_COMPACT || unsafe_late)
         allocation = H5D_ALLOC_TIME_EARLY;
     if (has_value) {
         unsigned char value[LARGEST_ELEMENT];

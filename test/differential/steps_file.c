@@ -65,7 +65,7 @@ void copy_object(int target)
     if (!source || name < 0 || source->layout == H5D_VIRTUAL || !is_flat(source->type) ||
         world.swmr)
         return;
-    if (source->filters && source->mapped)
+    if (source->swizzled || (source->filters && source->mapped))
         return;
     if (source->filters)
         close_handles_of(source);
@@ -74,7 +74,7 @@ void copy_object(int target)
     if (!copy || world.files[file_of(name)].read_only)
         return;
     /* Native's copy may also miss what is in its sieve buffer. */
-    if (source->swizzled || (source->layout == H5D_CONTIGUOUS && !world.setting.no_sieve))
+    if (source->layout == H5D_CONTIGUOUS && !world.setting.no_sieve)
         flush_handles(source);
     SAY("H5Ocopy %s %s", path_of(target), path_of(name));
     if (!OK(H5Ocopy(from, path_of(target), to, path_of(name), H5P_DEFAULT, H5P_DEFAULT)))
