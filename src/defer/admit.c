@@ -14,7 +14,10 @@ enum {
     STREAM_BATCH = 1 << 20,
     ENCODED_BATCH = 16 << 20,
     CHUNKS_PER_THREAD = 4,
-    LARGE_SCATTER = 16 << 20
+    LARGE_SCATTER = 16 << 20,
+    MANY_POINTS = 64,
+    /* Logging a point costs about as much as native takes to rewrite this many bytes around it. */
+    BYTES_PER_POINT = 256
 };
 
 /* Many datasets get one write. Forward it without learning anything, unless it looks costly. */
@@ -46,13 +49,24 @@ static uint64_t chunk_bytes_touched(const struct profile *profile, const struct 
     return bytes;
 }
 
+/* Native groups points by chunk, and takes those in order through its sieve buffer. */
+static bool has_close_points(const struct write *write)
+{
+    const struct profile *profile = write->handle->dataset->profile;
+    const struct selection *file = &write->file;
+    return file->points && file->elements >= MANY_POINTS &&
+           volume(file->rank, file->count) * profile->element / BYTES_PER_POINT <= file->elements &&
+           (profile->chunked || selection_points_ascend(file));
+}
+
 static bool native_does_well(const struct write *write)
 {
     const struct profile *profile = write->handle->dataset->profile;
     const struct selection *file = &write->file;
     uint64_t bytes = write_bytes(write);
     if (file->form != DENSE)
-        return file->form == SCATTERED && !profile->filtered && bytes >= LARGE_SCATTER;
+        return file->form == SCATTERED && !profile->filtered &&
+               (bytes >= LARGE_SCATTER || has_close_points(write));
     if (profile_encodes(profile) || (bytes < LONG_RUN && !profile->filtered))
         return false;
     if (!profile->chunked)

@@ -41,7 +41,8 @@ struct dataset {
     struct profile *profile; /* NULL until it is worth learning */
     struct log log;
     uint64_t writes_logged;
-    bool emitted; /* since flush_emitted */
+    bool emitted; /* since caches_flush */
+    bool corked;  /* until its last close, by H5Odisable_mdc_flushes */
 
     unsigned journal_slot; /* for src/mpi; 0 unless the dataset is journaled */
     bool collective;       /* its log is written as the program would have: see admit_wants */

@@ -67,30 +67,6 @@ void drain_extents(struct file *file)
         drain_extent(OWNER(link, struct dataset, in_grown));
 }
 
-void flush_emitted(struct file *file, bool must_succeed)
-{
-    if (!file->emitted || file->many_ranks)
-        return;
-    file->emitted = false;
-    struct errand errand = errand_begin();
-    /* A flush reaches only the datasets that were opened through the same H5Fopen. */
-    const struct origin *flushed = NULL;
-    bool failed = false;
-    LIST_EACH (link, &file->datasets) {
-        struct dataset *dataset = OWNER(link, struct dataset, in_file);
-        const struct handle *handle = dataset_handle(dataset);
-        if (dataset->emitted && handle->origin != flushed && lower_of(handle)->native) {
-            flushed = handle->origin;
-            failed = handle_flush_file(handle) < 0;
-            if (failed && must_succeed)
-                dataset_fail(dataset);
-        }
-        dataset->emitted &= failed;
-        file->emitted |= dataset->emitted;
-    }
-    errand_end(errand);
-}
-
 /* Returns whether the connector's own encoder was used. */
 static bool write_rows(struct dataset *dataset, uint64_t end, enum drain_reason reason)
 {

@@ -34,10 +34,6 @@ void drain_extent(struct dataset *dataset);
 /* Only the extents of a file. */
 void drain_extents(struct file *file);
 
-/* Flushes the file if what we gave its open datasets may still be in native's caches.
- * Inside an iteration a flush empties those and then fails, so a failure may not matter. */
-void flush_emitted(struct file *file, bool must_succeed);
-
 /* The end of the last row of tiles that the log has reached the end of. */
 uint64_t finished_rows(const struct dataset *dataset);
 

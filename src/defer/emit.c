@@ -238,7 +238,9 @@ void emit(struct dataset *dataset, uint64_t end, enum drain_reason reason)
     const struct log *log = &dataset->log;
     struct emission out;
     begin(&out, dataset);
-    out.owns_file = lower_of(dataset_handle(dataset))->native && !dataset->file->many_ranks;
+    /* Ranks that each open a file by themselves may write between each other's elements. */
+    out.owns_file = lower_of(dataset_handle(dataset))->native &&
+                    (!dataset->file->mpi_driver || profile->filtered);
     if (profile->direct) {
         out.partial_chunks_direct = !would_stay_cached(dataset, reason);
         out.whole_chunks_direct = out.partial_chunks_direct || reason != DRAIN_READ;

@@ -35,7 +35,7 @@ struct file {
     struct link in_waiting; /* while `pending` has members */
     uint64_t pending_since;
 
-    bool emitted; /* one of its datasets is */
+    bool emitted, sieved; /* since caches_flush and caches_prepare_for_copy */
     bool failed, write_failed, close_failed;
     char *failure;
 

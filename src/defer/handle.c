@@ -55,7 +55,8 @@ void handle_name(const struct handle *handle, char name[NAME_MAX_BYTES])
     H5VL_object_get_args_t args = {H5VL_OBJECT_GET_NAME,
                                    .args.get_name = {NAME_MAX_BYTES, name, &length}};
     struct quiet quiet = quiet_begin();
-    if (!lower_of(handle)->has_tokens || handle_get(handle, &args) < 0 || !length)
+    if (handle->nameless || !lower_of(handle)->has_tokens || handle_get(handle, &args) < 0 ||
+        !length)
         snprintf(name, NAME_MAX_BYTES, "%s", handle->path ? path_name(handle->path) : "(unnamed)");
     quiet_end(quiet);
 }

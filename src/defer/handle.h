@@ -9,6 +9,7 @@ struct handle {
     struct origin *origin;
     H5I_type_t type;
     bool opened_file; /* it came from H5Fopen, H5Fcreate or H5Freopen */
+    bool nameless;    /* native would search the whole file for a name */
     uint64_t serial;
     struct path *path; /* the names by which it was reached, if known */
 

@@ -126,7 +126,7 @@ static bool may_hold(const struct handle *handle, size_t charge)
     const struct dataset *dataset = handle->dataset;
     const struct file *file = dataset->file;
     return handle->origin->open && handle->origin->file == file && file_may_buffer(file) &&
-           !file->swmr && !file->mounted && lower_of(handle)->has_tokens &&
+           !file->swmr && !dataset->corked && !file->mounted && lower_of(handle)->has_tokens &&
            held_bytes + charge <= file->budget / 2 && room_is_free(file, charge) &&
            dataset->access >= 0 && !has_prefix(dataset->access);
 }

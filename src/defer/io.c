@@ -61,6 +61,7 @@ static bool write_below(struct io *io, hid_t file_space, uint64_t elements, cons
     struct handle *handle = dataset_handle(dataset);
     hid_t type = dataset->profile->type, memory_space = io->memory_space;
     dataset->cached_below = dataset->emitted = dataset->file->emitted = true;
+    dataset->file->sieved |= !dataset->profile->chunked;
     count_write(dataset, elements * dataset->profile->element);
     struct timing outer = phase_enter(dataset, PHASE_WRITE);
     herr_t status = BELOW(lower_of(handle), dataset_cls.write, 1, &handle->below, &type,

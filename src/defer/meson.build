@@ -1,5 +1,6 @@
 plugin_sources += files(
-  'admit.c', 'conversion.c', 'dataset.c', 'drain.c', 'emit.c',
+  'admit.c', 'caches.c',
+  'conversion.c', 'dataset.c', 'drain.c', 'emit.c',
   'errand.c', 'file.c', 'forward.c', 'handle.c',
   'hold.c', 'io.c', 'path.c', 'profile.c', 'reports.c', 'room.c', 'selection.c', 'transfer.c',
   'union.c', 'workspace.c', 'write.c')

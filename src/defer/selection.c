@@ -4,7 +4,8 @@
 
 enum {
     RUNS_AT_ONCE = 256,
-    SHORT_BLOCK = 16
+    SHORT_BLOCK = 16,
+    SAMPLE_POINTS = 16
 };
 
 void selection_all(struct selection *selection, unsigned rank, const uint64_t *dims)
@@ -46,6 +47,7 @@ static bool decode(struct selection *selection, hid_t space, bool shape_matters)
     selection->space = space;
     selection->short_block = 0;
     H5S_sel_type kind = h5.H5Sget_select_type(space);
+    selection->points = kind == H5S_SEL_POINTS;
     int rank = kind == H5S_SEL_ALL && !shape_matters
                    ? 0
                    : h5.H5Sget_simple_extent_dims(space, selection->dims, NULL);
@@ -87,6 +89,17 @@ bool selection_decode(struct selection *selection, hid_t space)
 bool selection_decode_memory(struct selection *selection, hid_t space)
 {
     return decode(selection, space, false) || forget_errors();
+}
+
+bool selection_points_ascend(const struct selection *selection)
+{
+    unsigned rank = selection->rank;
+    uint64_t points[SAMPLE_POINTS * MAX_RANK], count = min_u64(SAMPLE_POINTS, selection->elements);
+    bool ascend = h5.H5Sget_select_elem_pointlist(selection->space, 0, count, points) >= 0;
+    for (uint64_t i = 1; ascend && i < count; i++)
+        ascend = linear_index(rank, selection->dims, points + (i - 1) * rank) <
+                 linear_index(rank, selection->dims, points + i * rank);
+    return ascend;
 }
 
 bool selection_gather(const struct selection *selection, hid_t type, size_t element,

@@ -14,6 +14,7 @@ struct selection {
     /* If it is SCATTERED only because its last dimension has short blocks, their length. It is then
      * that many STRIDED selections, each one further along. Otherwise 0. */
     uint64_t short_block;
+    bool points;
     unsigned rank;
     uint64_t elements;
     uint64_t dims[MAX_RANK], start[MAX_RANK], end[MAX_RANK];
@@ -45,6 +46,9 @@ static inline bool selection_is_run(const struct selection *selection)
     return selection->form == DENSE &&
            run_length(selection->rank, selection->dims, selection->count) == selection->elements;
 }
+
+/* Whether a list of points seems to be in row-major order, going by its first few. */
+bool selection_points_ascend(const struct selection *selection);
 
 /* Packs the selected elements of `buffer`. */
 bool selection_gather(const struct selection *selection, hid_t type, size_t element,

@@ -14,11 +14,11 @@
     X(H5Pget_layout) X(H5Pget_nfilters) X(H5Pget_type_conv_cb) X(H5Pget_vol_info) X(H5Pset) \
     X(H5Pset_alloc_time) X(H5Pset_cache) X(H5Pset_chunk) X(H5Pset_fapl_core) X(H5Pset_fill_time) \
     X(H5Pset_libver_bounds) X(H5Pset_vol) X(H5Sclose) X(H5Screate_simple) \
-    X(H5Sget_regular_hyperslab) X(H5Sget_select_bounds) X(H5Sget_select_npoints) \
-    X(H5Sget_select_type) X(H5Sget_simple_extent_dims) X(H5Sis_regular_hyperslab) \
-    X(H5Smodify_select) X(H5Ssel_iter_close) X(H5Ssel_iter_create) X(H5Ssel_iter_get_seq_list) \
-    X(H5Sselect_elements) X(H5Sselect_hyperslab) X(H5Sselect_none) X(H5Sselect_valid) \
-    X(H5Tclose) X(H5Tcompiler_conv) X(H5Tconvert) X(H5Tequal) X(H5Tget_class) \
+    X(H5Sget_regular_hyperslab) X(H5Sget_select_bounds) X(H5Sget_select_elem_pointlist) \
+    X(H5Sget_select_npoints) X(H5Sget_select_type) X(H5Sget_simple_extent_dims) \
+    X(H5Sis_regular_hyperslab) X(H5Smodify_select) X(H5Ssel_iter_close) X(H5Ssel_iter_create) \
+    X(H5Ssel_iter_get_seq_list) X(H5Sselect_elements) X(H5Sselect_hyperslab) X(H5Sselect_none) \
+    X(H5Sselect_valid) X(H5Tclose) X(H5Tcompiler_conv) X(H5Tconvert) X(H5Tequal) X(H5Tget_class) \
     X(H5Tget_member_type) X(H5Tget_nmembers) X(H5Tget_size) X(H5Tget_super) \
     X(H5Tis_variable_str) X(H5VLclose) X(H5VLconnector_str_to_info) X(H5VLdataset_optional_op) \
     X(H5VLfile_close) X(H5VLfile_create) X(H5VLfile_open) X(H5VLfile_specific) \

@@ -14,10 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    BREAK_EVEN_CALLS = 2
-};
-
 /* The arguments of one H5Dwrite_multi. */
 struct batch {
     size_t count;
@@ -153,7 +149,7 @@ static void write_journals(struct shared *shared, enum drain_reason reason)
 
     for (unsigned slot = 1; slot <= shared->slots; slot++)
         close_slot(&shared->slot[slot], reason);
-    if (reason != DRAIN_AGE && reason != DRAIN_REQUEST && reason != DRAIN_BUDGET)
+    if (reason != DRAIN_REQUEST)
         habits_judge(&shared->habits, shared->calls > BREAK_EVEN_CALLS);
     shared->slots = 0;
     shared->calls = 0;

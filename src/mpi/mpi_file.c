@@ -1,26 +1,50 @@
 #include "mpi/mpi_file.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     ERROR_TEXT_MAX = 1024
 };
 
+static const char sieving_key[] = "romio_ds_write";
+
+static void get_hint(mpi_handle info, const char *key, char value[HINT_MAX], const char *otherwise)
+{
+    int found = 0;
+    mpi.Info_get(info, key, HINT_MAX - 1, value, &found);
+    if (!found)
+        snprintf(value, HINT_MAX, "%s", otherwise);
+}
+
+bool mpi_file_learn(struct shared *shared, const struct handle *handle)
+{
+    void **mpi_file = NULL;
+    H5VL_native_file_optional_args_t query = {.get_vfd_handle = {H5P_DEFAULT, (void **)&mpi_file}};
+    H5VL_optional_args_t args = {H5VL_NATIVE_FILE_GET_VFD_HANDLE, &query};
+    mpi_handle info = 0;
+    if (BELOW(lower_of(handle), file_cls.optional, handle->below, &args, *h5.default_dxpl, NULL) <
+            0 ||
+        mpi.File_get_info(shared->mpi_file = *mpi_file, &info) != 0)
+        return false;
+    char visible[HINT_MAX];
+    get_hint(mpi_adopt(info), sieving_key, shared->sieving, "disable");
+    get_hint(mpi_adopt(info), "romio_visibility_immediate", visible, "true");
+    mpi.Info_free(&info);
+
+    const char *sync = getenv("HDF5_DO_MPI_FILE_SYNC");
+    if (sync && (strcmp(sync, "TRUE") == 0 || strcmp(sync, "1") == 0))
+        return false;
+    return strcmp(visible, "false") != 0;
+}
+
 void allow_sieving(struct shared *shared, bool allowed)
 {
-    static const char key[] = "romio_ds_write";
     mpi_handle info = 0;
-    if (!*shared->sieving && mpi.File_get_info(shared->mpi_file, &info) == 0) {
-        int found = 0;
-        mpi.Info_get(mpi_adopt(info), key, sizeof shared->sieving - 1, shared->sieving, &found);
-        mpi.Info_free(&info);
-        if (!found)
-            strcpy(shared->sieving, "disable");
-    }
-    info = 0;
     if (strcmp(shared->sieving, "disable") == 0 || mpi.Info_create(&info) != 0)
         return;
-    mpi.Info_set(mpi_adopt(info), key, allowed ? shared->sieving : "disable");
+    mpi.Info_set(mpi_adopt(info), sieving_key, allowed ? shared->sieving : "disable");
     COMMUNICATE(shared, 0, File_set_info, shared->mpi_file, mpi_adopt(info));
     mpi.Info_free(&info);
 }

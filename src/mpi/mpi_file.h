@@ -3,6 +3,9 @@
 
 #include "mpi/state.h"
 
+/* False where HDF5 refuses independent writes, which lone access needs. */
+bool mpi_file_learn(struct shared *shared, const struct handle *handle);
+
 /* ROMIO writes data with gaps by rewriting the gaps under a lock that plain writes do not take, so
  * one rank's merged write could undo another's. Our writes go down with that turned off.
  * Collective. */

@@ -18,7 +18,7 @@ static bool write_through(struct shared *shared, struct dataset *dataset, int ra
         errand_end(errand);
     }
     log_clear(&replay.log);
-    return fetched;
+    return fetched && !dataset->damaged;
 }
 
 /* The lock keeps a slower rank from writing the same data again, over a later write. */
@@ -47,7 +47,7 @@ static bool settle(struct shared *shared, unsigned slot, const struct hull *want
             going = settle_rank(shared, dataset, rank, &entries[rank]);
     }
     if (!going)
-        FAIL(write_error, "cannot fetch what other ranks have buffered for '%s'",
+        FAIL(write_error, "cannot write out what the ranks have buffered for '%s'",
              shared->file->name);
     return going;
 }

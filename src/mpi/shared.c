@@ -5,6 +5,7 @@
 #include "defer/drain.h"
 #include "defer/reports.h"
 #include "mpi/journal.h"
+#include "mpi/mpi_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,12 @@
 
 enum {
     SELECTION_IO_OFF = 1,
-    AGREEMENT_MAX = 32
+    AGREEMENT_MAX = 32,
+    WINDOW_PAYS_FROM = 16 /* collective writes */
 };
+
+/* Then the next file makes no window until it has had that many. */
+static bool last_file_was_short;
 
 void agree(struct shared *shared, void *words, size_t bytes)
 {
@@ -85,15 +90,6 @@ static hid_t independent_dxpl(void)
     return dxpl;
 }
 
-static void learn_mpi_file(struct shared *shared, const struct handle *handle)
-{
-    void **mpi_file = NULL;
-    H5VL_native_file_optional_args_t query = {.get_vfd_handle = {H5P_DEFAULT, (void **)&mpi_file}};
-    H5VL_optional_args_t args = {H5VL_NATIVE_FILE_GET_VFD_HANDLE, &query};
-    BELOW(lower_of(handle), file_cls.optional, handle->below, &args, *h5.default_dxpl, NULL);
-    shared->mpi_file = mpi_file ? *mpi_file : NULL;
-}
-
 static bool start_sharing(const struct handle *handle, const struct company *company)
 {
     struct file *file = handle->origin->file;
@@ -101,20 +97,24 @@ static bool start_sharing(const struct handle *handle, const struct company *com
     struct shared *shared = memory_alloc(sizeof *shared);
     struct report *report = file->report ? report_new() : NULL;
     mpi.Comm_set_errhandler(state.comm, mpi.errors_return);
-    if (any_rank(&state, !shared) || !shared) {
+
+    /* Before 1.14.3, collective writes to several datasets had faults. */
+    struct quiet quiet = quiet_begin();
+    bool buffers = file->mpi != MPI_MODE_OFF && lower_of(handle)->native &&
+                   h5.version >= HOST_VERSION(1, 14, 3) && mpi_file_learn(&state, handle);
+    struct {
+        int64_t no_memory, forwards, short_files;
+    } vote = {!shared, !buffers, last_file_was_short};
+    agree(&state, &vote, sizeof vote);
+    state.buffers = !vote.no_memory && !vote.forwards;
+    state.habits.aside = vote.short_files ? WINDOW_PAYS_FROM : 0;
+    if (state.buffers)
+        file->dxpl = independent_dxpl();
+    quiet_end(quiet);
+    if (vote.no_memory || !shared) {
         memory_free(shared);
         report_free(report);
         return false;
-    }
-
-    /* Before 1.14.3, collective writes to several datasets had faults. */
-    state.buffers = file->mpi != MPI_MODE_OFF && lower_of(handle)->native &&
-                    h5.version >= HOST_VERSION(1, 14, 3);
-    if (state.buffers) {
-        struct quiet quiet = quiet_begin();
-        learn_mpi_file(&state, handle);
-        file->dxpl = independent_dxpl();
-        quiet_end(quiet);
     }
     *shared = state;
     file->shared = shared;
@@ -215,6 +215,8 @@ static void hand_over_report(struct file *file, bool root)
 void shared_close(struct file *file)
 {
     struct shared *shared = file->shared;
+    if (shared->journal)
+        last_file_was_short = shared->calls_ever <= BREAK_EVEN_CALLS;
     int finalized = 0;
     mpi.Finalized(&finalized);
     if (!finalized) {

@@ -14,7 +14,9 @@
 #include "mpi/library.h"
 
 enum {
-    SLOTS_MAX = 512
+    SLOTS_MAX = 512,
+    HINT_MAX = 16,
+    BREAK_EVEN_CALLS = 2 /* a drain costs about as much as this many native collective writes */
 };
 
 /* A dataset with data in the journals. */
@@ -35,14 +37,14 @@ struct shared {
     int rank, ranks;
     bool buffers;
     void *mpi_file;
-    char sieving[16]; /* ROMIO's hint as the program had it, or "" */
+    char sieving[HINT_MAX]; /* ROMIO's hint as the program had it */
 
     mpi_handle window;
     unsigned char *journal; /* NULL until a write is buffered */
     size_t journal_size, journal_used;
     bool no_window;
 
-    int64_t calls;
+    int64_t calls, calls_ever;
     uint64_t since, chunks, packed_bytes;
     struct habits habits;
     bool looked_alone;

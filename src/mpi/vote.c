@@ -218,6 +218,7 @@ static void commit(const struct call *call, const struct hull *all_new)
     struct journaled *slot = &shared->slot[call->slot];
     hull_add(&slot->hull, all_new);
     shared->calls++;
+    shared->calls_ever++;
     if (write->located) {
         slot->bytes += write_bytes(write);
         shared->packed_bytes += write_bytes(write);

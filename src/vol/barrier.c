@@ -1,5 +1,6 @@
 #include "vol/barrier.h"
 
+#include "defer/caches.h"
 #include "defer/drain.h"
 #include "defer/forward.h"
 #include "defer/path.h"
@@ -156,6 +157,8 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
 };
 /* clang-format on */
 
+unsigned operations_open;
+
 static const struct rule *rule_for(enum callback callback, int operation)
 {
     bool listed =
@@ -239,8 +242,10 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
         drain_everything(rule->reason);
 
     if (rule->traits & PAST_CACHES)
-        LIST_EACH (link, &all_files)
-            flush_emitted(OWNER(link, struct file, in_all), false);
+        caches_prepare_for_copy();
+    if (rule->scope == THE_FILE && rule->reason == DRAIN_FLUSH && file_of(handle)->handles > 1 &&
+        !operations_open)
+        caches_flush(file_of(handle));
     if (rule->traits & RENAMES)
         paths_forget();
     if (rule == &unknown)
@@ -250,6 +255,7 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
 
 herr_t barrier_after(const struct rule *rule, const struct handle *handle, herr_t status)
 {
+    operations_open--;
     if (!(rule->traits & REPORTS))
         return status;
     const struct file *file = file_of(handle);

@@ -44,10 +44,14 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
 /* Returns the operation's status, which is a failure if it should have written lost data. */
 herr_t barrier_after(const struct rule *rule, const struct handle *handle, herr_t status);
 
+/* Positive in a call that the program makes from inside another, as in an iteration. */
+extern unsigned operations_open;
+
 /* Forwards an operation on `handle` between the two. */
 #define GUARDED(handle, callback, operation, member, ...)                                          \
     __extension__({                                                                                \
         const struct rule *rule = barrier_before(handle, callback, (int)(operation));              \
+        operations_open += rule != NULL;                                                           \
         rule ? barrier_after(rule, handle, BELOW(lower_of(handle), member, __VA_ARGS__)) : -1;     \
     })
 

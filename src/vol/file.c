@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "defer/caches.h"
 #include "defer/drain.h"
 #include "defer/room.h"
 #include "mpi/shared.h"
@@ -214,10 +215,12 @@ static herr_t finish_writing(struct handle *handle)
     hid_t errors = errors_save();
     barrier_file(file, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
     /* Datasets that are still open would keep it past the last call that can report a failure. */
-    flush_emitted(file, true);
+    if (!operations_open)
+        caches_flush(file);
     bool failing = file_has_news(file) && !library_closing;
     if (failing) {
-        handle_flush_file(handle);
+        if (!operations_open)
+            handle_flush_file(handle);
         file->close_failed = true;
     } else {
         file_print_failure(file);

@@ -71,6 +71,8 @@ static herr_t object_optional(void *object, const H5VL_loc_params_t *where,
     if (args->op_type == OWN_OPERATION && handle->origin->file)
         return own_operation(handle->dataset ? handle->dataset->file : handle->origin->file,
                              args->args);
+    if (args->op_type == H5VL_NATIVE_OBJECT_DISABLE_MDC_FLUSHES && handle->dataset)
+        handle->dataset->corked = true;
     return GUARDED(handle, OBJECT_OPTIONAL, args->op_type, object_cls.optional, handle->below,
                    where, args, dxpl, NULL);
 }

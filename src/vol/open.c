@@ -19,6 +19,7 @@ struct handle *open_child(const struct opening *opening,
         if (!handle_adopt(handle, open_below(opening, &handle->type)))
             return NULL;
     } while (handle->type == H5I_DATASET && !hold_opened(handle, opening->dapl, false));
+    handle->nameless = opening->where->type == H5VL_OBJECT_BY_TOKEN;
     if (opening->name)
         path_set(handle, parent, opening->name);
     return handle;

@@ -66,7 +66,10 @@ static void *wrap_object(void *object, H5I_type_t type, void *opaque)
 
 static void *unwrap_object(void *object)
 {
+    /* HDF5 brings us the object of a second open that did not go through this connector. */
     struct handle *handle = object;
+    if (handle->self != handle)
+        return object;
     const H5VL_wrap_class_t *below = wrap_below(handle->origin);
     hold_abandon(handle);
     void *unwrapped = below->unwrap_object ? below->unwrap_object(handle->below) : handle->below;
