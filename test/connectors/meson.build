@@ -1,5 +1,5 @@
 flaky = shared_library('flaky', 'flaky.c', dependencies: [hdf5, mpi])
-flaky_env = {'HDF5_PLUGIN_PATH': plugin_dir + ':' + meson.current_build_dir()}
+flaky_env = test_env + {'HDF5_PLUGIN_PATH': plugin_dir + ':' + meson.current_build_dir()}
 sanitized = get_option('b_sanitize') != 'none'
 
 harness = declare_dependency(
@@ -11,4 +11,4 @@ harness = declare_dependency(
       include_directories: src_include, dependencies: hdf5_headers)])
 
 test('stacking', executable('stacking', 'stacking.c', dependencies: harness),
-  env: flaky_env, timeout: 120)
+  env: flaky_env, suite: 'stacking', timeout: 120)

@@ -1,8 +1,8 @@
 test('faults',
   executable('faults', 'deferred_errors.c', 'durability.c', 'lifecycle.c', 'no_space.c',
     dependencies: harness),
-  args: '--timeout=120', env: flaky_env, timeout: 300)
+  args: '--timeout=120', env: flaky_env, suite: 'faults', timeout: 300)
 
 test('fault sweeps',
   executable('sweeps', 'sweeps.c', 'plugin_heap.c', dependencies: [harness, dependency('dl')]),
-  env: flaky_env, timeout: 600)
+  env: flaky_env, suite: 'faults', timeout: 600)

@@ -3,7 +3,7 @@ scale = executable('scale', 'scale.c', 'job.c', dependencies: harness,
 
 # Meson would have malloc touch every block, which makes it resident.
 scale_env = test_env + {'MALLOC_PERTURB_': '0'}
-test('scale, quick', scale, env: scale_env, timeout: 300)
+test('scale, quick', scale, env: scale_env, suite: 'faults', timeout: 300)
 test('scale, full', scale, args: '--jobs=1', env: scale_env + {'SCALE': 'full'}, suite: 'scale',
   timeout: 3600, is_parallel: false, verbose: true)
 
