@@ -29,7 +29,8 @@ struct run {
     hid_t individual; /* a collective transfer list that asks for independent MPI-IO */
     unsigned uses[MAX_SHEETS];
     bool cached[MAX_SHEETS], unflushed[MAX_SHEETS];
-    uint64_t writes_held; /* collective writes that were deferred */
+    hsize_t next_row[MAX_SHEETS]; /* for appends */
+    uint64_t writes_held;         /* collective writes that were deferred */
 };
 
 static bool tracing;
@@ -77,9 +78,8 @@ static struct patch any_patch(struct run *run, const struct sheet *sheet)
     return patch;
 }
 
-static struct plan any_plan(struct run *run, const struct sheet *sheet)
+static struct plan any_division(struct run *run, struct patch patch)
 {
-    struct patch patch = any_patch(run, sheet);
     int ranks = run->file->size, rank = any_rank(run);
     if (one_in(run, 5))
         return plan_only(patch, rank);
@@ -88,6 +88,24 @@ static struct plan any_plan(struct run *run, const struct sheet *sheet)
     if (one_in(run, 5))
         plan.part[any_rank(run)] = (struct patch){0};
     return plan;
+}
+
+static struct plan any_plan(struct run *run, const struct sheet *sheet)
+{
+    return any_division(run, any_patch(run, sheet));
+}
+
+/* Overwrites make the connector drain, so most writes go to new rows and pile up. */
+static struct plan plan_of_a_write(struct run *run, int index)
+{
+    const struct sheet *sheet = run->file->sheets[index];
+    if (one_in(run, 5))
+        return any_plan(run, sheet);
+    struct patch patch = patch_rows(run->next_row[index]++ % sheet->rows, 1);
+    if (one_in(run, 3))
+        patch.columns = any_range(run, COLUMNS, COLUMNS);
+    TRACE("  next row, %" PRIuHSIZE "\n", patch.rows.start);
+    return any_division(run, patch);
 }
 
 static void barrier(struct run *run)
@@ -128,9 +146,10 @@ static void write_collectively(struct run *run, int index)
 {
     struct file *file = run->file;
     struct sheet *sheet = use_sheet(run, index, WRITTEN_TOGETHER);
-    bool individually = sheet->shape.layout != COMPRESSED && one_in(run, 12);
+    bool individually = sheet->shape.layout != COMPRESSED && one_in(run, 25);
     uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
-    sheet_write(sheet, any_plan(run, sheet), individually ? run->individual : file->collective);
+    sheet_write(sheet, plan_of_a_write(run, index),
+                individually ? run->individual : file->collective);
     run->writes_held += file->coalesced && file_counter(file, "writes_out") == before;
     if (individually)
         run->uses[index] |= WRITTEN_ALONE;
@@ -150,7 +169,7 @@ static void write_several(struct run *run, int first)
         if (count > 0 && !can_share_a_call(sheets[0], run->file->sheets[index]))
             continue;
         sheets[count] = use_sheet(run, index, WRITTEN_TOGETHER);
-        plans[count] = any_plan(run, sheets[count]);
+        plans[count] = plan_of_a_write(run, index);
         count++;
     }
     MUST(sheets_try_write(count, sheets, plans, run->file->collective, true));

@@ -31,6 +31,20 @@ static void lone_read_before_and_after_a_flush(const struct shape *shape)
     file_finish(file);
 }
 
+/* The read caches a chunk that has pending data, and one that gets some after a reopen. */
+static void read_beside_pending_data_leaves_no_stale_chunk(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    sheet_check_patch(sheet, patch_rows(CHUNK_ROWS - 1, 2), H5P_DEFAULT, "beside pending rows");
+    file_barrier(file);
+    sheet_drop_cache(sheet);
+    sheet_write_blocks(sheet, patch_rows(CHUNK_ROWS + 2, 2), 0);
+    file_flush(file);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
 static void all_ranks_read_scattered_parts_at_once(const struct shape *shape)
 {
     struct file *file = file_start(DEFAULTS);
@@ -183,6 +197,7 @@ static void lone_read_of_several_datasets(const struct shape *shape)
 const struct scenario read_scenarios[] = {
     SCENARIO(lone_read_sees_other_ranks, EVERY_SHAPE),
     SCENARIO(lone_read_before_and_after_a_flush, EVERY_SHAPE),
+    SCENARIO(read_beside_pending_data_leaves_no_stale_chunk, RESIZABLE),
     SCENARIO(all_ranks_read_scattered_parts_at_once, EVERY_SHAPE),
     SCENARIO(collective_read_sees_other_ranks, EVERY_SHAPE),
     SCENARIO(lone_rank_opens_reads_and_closes, EVERY_SHAPE),
