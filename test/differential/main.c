@@ -18,6 +18,7 @@
 static const char usage[] =
     "usage: differential [OPTION]... FIRST_SEED [COUNT]\n"
     "  --options TEXT   compare under these connector options only; \"native\" checks the test\n"
+    "  --bytes N        make each dataset about this large (default: mostly a few KiB)\n"
     "  --failures N     stop after N failures (default 3)\n"
     "  --steps LIST     run one seed in this process, printing its calls; LIST is \"all\", or the\n"
     "                   steps that a failure printed\n";
@@ -34,6 +35,7 @@ enum {
 
 static const char *variants[VARIANTS] = {"", "budget=64KiB", "max_age=0"};
 static int variant_count = VARIANTS;
+static uint64_t dataset_bytes;
 
 /* Shared with the child: where it is, and what it has counted. */
 static struct progress {
@@ -75,7 +77,7 @@ static void run_range(uint64_t first, uint64_t end)
 {
     start_hdf5();
     for (progress->seed = first; progress->seed < end; progress->seed++) {
-        struct sequence sequence = sequence_generate(progress->seed);
+        struct sequence sequence = sequence_generate(progress->seed, dataset_bytes);
         alarm(HANG_SECONDS);
         for (int variant = REFERENCE; variant < variant_count; variant++)
             run_variant(&sequence, variant);
@@ -128,19 +130,20 @@ static void minimise(struct sequence *sequence, int variant)
 static void report_failure(uint64_t first, int status)
 {
     struct progress failed = *progress;
-    struct sequence sequence = sequence_generate(failed.seed);
+    struct sequence sequence = sequence_generate(failed.seed, dataset_bytes);
     const char *options = failed.variant == REFERENCE ? "native" : variants[failed.variant];
     printf("FAILED: seed %" PRIu64 " with \"%s\", wait status %#x\n", failed.seed, options, status);
     if (fails(&sequence, failed.variant, false)) {
         minimise(&sequence, failed.variant);
         fails(&sequence, failed.variant, true);
-        printf("  to repeat: differential --options '%s' --steps ", options);
+        printf("  to repeat: differential --bytes %" PRIu64 " --options '%s' --steps ",
+               dataset_bytes, options);
         for (int i = 0; i < sequence.length; i++)
             if (sequence.steps[i].count)
                 printf("%dx%d,", i, sequence.steps[i].count);
         printf(" %" PRIu64 "\n", failed.seed);
     } else {
-        printf("  only after others; to repeat: differential %" PRIu64 " %" PRIu64 "\n", first,
+        printf("  only after others; repeat with the operands %" PRIu64 " %" PRIu64 "\n", first,
                failed.seed - first + 1);
     }
     *progress = failed;
@@ -164,7 +167,7 @@ static int compare_range(uint64_t first, uint64_t end, int most_failures)
 
 static int replay(uint64_t seed, const char *list)
 {
-    struct sequence sequence = sequence_generate(seed);
+    struct sequence sequence = sequence_generate(seed, dataset_bytes);
     for (int i = 0; i < sequence.length && strcmp(list, "all") != 0; i++)
         sequence.steps[i].count = 0;
     for (char *rest; *list >= '0' && *list <= '9'; list = rest + (*rest == ',')) {
@@ -213,7 +216,8 @@ static int compare(uint64_t first, uint64_t count, int most_failures)
         printf("\"%s\":", variants[variant]);
         tally_print(&progress->sums[variant]);
     }
-    if (!failures && variant_count == VARIANTS && count >= SEQUENCES_TO_JUDGE_REACH)
+    if (!failures && variant_count == VARIANTS && !dataset_bytes &&
+        count >= SEQUENCES_TO_JUDGE_REACH)
         failures = judge_reach(count);
     printf("seeds %" PRIu64 " to %" PRIu64 ": %d failed\n", first,
            MIN(progress->seed, first + count - 1), failures);
@@ -237,6 +241,7 @@ int main(int argc, char **argv)
 {
     static const struct option flags[] = {{"options", required_argument, NULL, 'o'},
                                           {"failures", required_argument, NULL, 'f'},
+                                          {"bytes", required_argument, NULL, 'b'},
                                           {"steps", required_argument, NULL, 's'},
                                           {0}};
     const char *steps = NULL;
@@ -245,6 +250,8 @@ int main(int argc, char **argv)
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
         if (flag == 'o')
             variants[0] = optarg, variant_count = 1;
+        else if (flag == 'b')
+            valid &= parse_number(optarg, &dataset_bytes) && dataset_bytes <= 1 << 30;
         else if (flag == 's')
             steps = optarg;
         else

@@ -44,11 +44,13 @@ static int any_kind(uint64_t favoured)
     }
 }
 
-struct sequence sequence_generate(uint64_t seed)
+struct sequence sequence_generate(uint64_t seed, size_t bytes)
 {
     reseed(seed);
     struct sequence sequence = {.seed = seed, .setting = any_setting()};
-    sequence.length = (int)between(8, sequence.setting.bytes == LARGE_BYTES ? 12 : 28);
+    if (bytes)
+        sequence.setting.bytes = bytes;
+    sequence.length = (int)between(8, sequence.setting.bytes >= LARGE_BYTES ? 12 : 28);
     uint64_t favoured = 0;
     for (int i = 0; i < 4; i++)
         favoured |= UINT64_C(1) << below(LENGTH(kinds));

@@ -20,6 +20,7 @@ struct sequence {
     struct step steps[MAX_STEPS];
 };
 
-struct sequence sequence_generate(uint64_t seed);
+/* `bytes` is the rough size of each dataset, or 0 to let the seed choose. */
+struct sequence sequence_generate(uint64_t seed, size_t bytes);
 /* `options` is NULL for a native run. */
 void sequence_run(const struct sequence *sequence, const char *options);
