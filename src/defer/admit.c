@@ -258,9 +258,8 @@ bool admit_extent(struct handle *handle, const uint64_t *dims)
         dataset->habits.aside || !lower_of(handle)->native || errand_running())
         return false;
 
-    /* With raw edges, growing filters the old edge chunks, which is better left in its place. */
     struct profile *profile = profile_of(dataset);
-    if (!profile || !profile->bufferable || !profile->chunked || profile->raw_edges ||
+    if (!profile || !profile->bufferable || !profile->chunked || profile->growth_keeps_order ||
         !profile_extent_fits(profile, dims))
         return false;
     for (unsigned d = 0; d < profile->rank; d++)

@@ -77,14 +77,17 @@ static bool learn_fill(struct profile *profile, hid_t dcpl)
 {
     H5D_fill_value_t defined;
     H5D_fill_time_t time;
-    if (h5.H5Pfill_value_defined(dcpl, &defined) < 0 || h5.H5Pget_fill_time(dcpl, &time) < 0)
+    H5D_alloc_time_t allocation;
+    if (h5.H5Pfill_value_defined(dcpl, &defined) < 0 || h5.H5Pget_fill_time(dcpl, &time) < 0 ||
+        h5.H5Pget_alloc_time(dcpl, &allocation) < 0)
         return false;
+    profile->growth_keeps_order =
+        profile->raw_edges || (profile->chunked && allocation == H5D_ALLOC_TIME_LATE);
     profile->predictable = defined != H5D_FILL_VALUE_UNDEFINED && time != H5D_FILL_TIME_NEVER;
     /* Filtered chunks that are allocated in advance get the fill value regardless, and others not.
      */
-    H5D_alloc_time_t allocation;
     if (profile->filtered && time == H5D_FILL_TIME_NEVER && defined == H5D_FILL_VALUE_USER_DEFINED)
-        return h5.H5Pget_alloc_time(dcpl, &allocation) >= 0 && allocation == H5D_ALLOC_TIME_INCR;
+        return allocation == H5D_ALLOC_TIME_INCR;
     if (!profile->predictable || defined != H5D_FILL_VALUE_USER_DEFINED)
         return true;
     profile->fill = memory_zalloc(profile->element);

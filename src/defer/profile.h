@@ -20,6 +20,8 @@ struct profile {
     struct conversion *conversions;
 
     bool chunked, filtered, raw_edges;
+    /* Growing filters raw edges, and late allocation takes the extent of the first write. */
+    bool growth_keeps_order;
     bool direct; /* tiles are chunks that may go down as direct chunk writes */
     struct pipeline pipeline;
     hid_t dcpl;         /* kept for src/mpi, if it is filtered and shared */

@@ -266,7 +266,7 @@ bool shared_may_grow(const struct dataset *dataset, const uint64_t *dims)
     /* Hulls hold positions in row-major order, which only the first dimension leaves alone. */
     const struct profile *profile = dataset->profile;
     return !dataset->journal_slot ||
-           (dims[0] >= profile->dims[0] &&
+           (!profile->growth_keeps_order && dims[0] >= profile->dims[0] &&
             same_coordinates(profile->rank - 1, dims + 1, profile->dims + 1) &&
             profile_extent_fits(profile, dims));
 }

@@ -90,7 +90,7 @@ static herr_t dataset_get_callback(void *object, H5VL_dataset_get_args_t *args, 
 static bool log_outlasts(const struct dataset *dataset, const uint64_t *dims)
 {
     return dataset && dataset_pending(dataset) && !dataset->file->many_ranks &&
-           !dataset->profile->raw_edges && !profile_shrinks(dataset->profile, dims);
+           !dataset->profile->growth_keeps_order && !profile_shrinks(dataset->profile, dims);
 }
 
 static herr_t set_extent(struct handle *handle, H5VL_dataset_specific_args_t *args, hid_t dxpl)
