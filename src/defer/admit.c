@@ -98,14 +98,8 @@ bool admit_wants(struct write *write)
         return false;
 
     const struct file *file = dataset->file;
-    bool collective = transfer_is_collective(write->dxpl);
-    if (collective && !file->mpi_driver)
+    if (!file->mpi_driver && transfer_is_collective(write->dxpl))
         return write_refuse(write, FORWARD_TRANSFER);
-    /* On one rank, collective filtered writes go past the chunk cache and others through it. */
-    collective = collective && dataset->profile->filtered && write->conversion->identical;
-    if (collective != dataset->collective)
-        drain_dataset(dataset, DRAIN_ORDER);
-    dataset->collective = collective;
     if (file->many_ranks && dataset->profile->filtered)
         return write_refuse(write, FORWARD_INDEPENDENT);
     if (!lower_of(write->handle)->native && !selection_is_run(&write->file))

@@ -45,7 +45,6 @@ struct dataset {
     bool corked;  /* until its last close, by H5Odisable_mdc_flushes */
 
     unsigned journal_slot; /* for src/mpi; 0 unless the dataset is journaled */
-    bool collective;       /* its log is written as the program would have: see admit_wants */
     bool read_alone;       /* or shrunk: on a shared file, native may have cached chunks of it */
     struct counters counters;
 };

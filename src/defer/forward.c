@@ -61,16 +61,12 @@ void forward_before_write(const struct write *write)
         profile_distrust(dataset);
 }
 
-/* Native gives the fill value of storage that does not exist yet by another path, which skips the
- * transform and zeroes the members that the file lacks. */
+/* Native gives the fill value of storage that does not exist yet by another path, which neither
+ * transforms nor converts it in the same way. */
 static bool reads_fill_plainly(const struct write *read)
 {
-    struct dataset *dataset = read->handle->dataset;
-    if (transfer_has_transform(read->dxpl))
-        return false;
-    const struct conversion *conversion =
-        dataset->profile->has_members ? conversion_from(dataset, read->memory_type) : NULL;
-    return !dataset->profile->has_members || (conversion && conversion->identical);
+    const struct conversion *conversion = conversion_from(read->handle->dataset, read->memory_type);
+    return conversion && conversion->identical && !transfer_has_transform(read->dxpl);
 }
 
 bool forward_before_read(const struct write *read)

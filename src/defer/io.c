@@ -1,21 +1,17 @@
 #include "defer/io.h"
 
 #include "defer/reports.h"
-#include "defer/transfer.h"
 #include "host/versions.h"
 
 #include <string.h>
 
 struct io io_open(struct dataset *dataset)
 {
-    hid_t dxpl = dataset->collective ? transfer_new_collective() : dataset->file->dxpl;
-    return (struct io){dataset, dxpl, H5I_INVALID_HID, H5I_INVALID_HID};
+    return (struct io){dataset, H5I_INVALID_HID, H5I_INVALID_HID};
 }
 
 void io_close(struct io *io)
 {
-    if (io->dataset->collective)
-        h5.H5Pclose(io->dxpl);
     if (io->file_space >= 0)
         h5.H5Sclose(io->file_space);
     if (io->memory_space >= 0)
@@ -65,7 +61,7 @@ static bool write_below(struct io *io, hid_t file_space, uint64_t elements, cons
     count_write(dataset, elements * dataset->profile->element);
     struct timing outer = phase_enter(dataset, PHASE_WRITE);
     herr_t status = BELOW(lower_of(handle), dataset_cls.write, 1, &handle->below, &type,
-                          &memory_space, &file_space, io->dxpl, &values, NULL);
+                          &memory_space, &file_space, dataset->file->dxpl, &values, NULL);
     phase_leave(outer);
     return status >= 0;
 }
@@ -97,8 +93,8 @@ bool io_write_chunk(struct io *io, const uint64_t *corner, const void *data, siz
     H5VL_optional_args_t args = {H5VL_NATIVE_DATASET_CHUNK_WRITE, &chunk};
     count_write(dataset, dataset->profile->tile_bytes);
     struct timing outer = phase_enter(dataset, PHASE_WRITE);
-    herr_t status =
-        BELOW(lower_of(handle), dataset_cls.optional, handle->below, &args, io->dxpl, NULL);
+    herr_t status = BELOW(lower_of(handle), dataset_cls.optional, handle->below, &args,
+                          dataset->file->dxpl, NULL);
     phase_leave(outer);
     return succeeded(io, status >= 0);
 }
@@ -134,7 +130,7 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image)
                 shape_memory(io, profile->rank, frame->count) &&
                 (inside || select_box(io->memory_space, origin, count)) &&
                 BELOW(lower_of(handle), dataset_cls.read, 1, &handle->below, &profile->type,
-                      &io->memory_space, &io->file_space, io->dxpl, &image, NULL) >= 0;
+                      &io->memory_space, &io->file_space, dataset->file->dxpl, &image, NULL) >= 0;
     phase_leave(outer);
     return succeeded(io, read);
 }

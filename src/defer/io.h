@@ -5,7 +5,6 @@
 
 struct io {
     struct dataset *dataset;
-    hid_t dxpl;
     hid_t file_space, memory_space; /* made on first use */
 };
 

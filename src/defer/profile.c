@@ -134,7 +134,7 @@ static bool learn_storage(struct dataset *dataset, hid_t dcpl)
     profile->is_virtual = layout == H5D_VIRTUAL;
     profile->chunked = layout == H5D_CHUNKED;
     profile->direct =
-        profile->chunked && lower_of(handle)->takes_chunks && !dataset->file->mpi_driver;
+        profile->chunked && lower_of(handle)->takes_chunks && !dataset->file->many_ranks;
     profile->obstacle = FORWARD_LAYOUT;
     if (profile->rank == 0)
         return false;

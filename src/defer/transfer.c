@@ -8,12 +8,12 @@ bool transfer_is_collective(hid_t dxpl)
     return collective;
 }
 
-hid_t transfer_new_collective(void)
+hid_t transfer_copy(hid_t dxpl, bool collective)
 {
-    int collective = 1;
-    hid_t dxpl = h5.H5Pcreate(*h5.dxpl_class);
-    h5.H5Pset(dxpl, "io_xfer_mode", &collective);
-    return dxpl;
+    int mode = collective;
+    hid_t copy = h5.H5Pcopy(dxpl);
+    h5.H5Pset(copy, "io_xfer_mode", &mode);
+    return copy;
 }
 
 /* The public query reports "none" as an error, which is slow. The property itself is quick to get,

@@ -5,7 +5,9 @@
 
 bool transfer_has_transform(hid_t dxpl);
 bool transfer_is_collective(hid_t dxpl);
-hid_t transfer_new_collective(void);
+
+/* A copy of the list, with the transfer mode set. */
+hid_t transfer_copy(hid_t dxpl, bool collective);
 
 /* False if the list has something that only the real write can honour. */
 bool transfer_allows_buffering(hid_t dxpl, const struct profile *profile,

@@ -217,7 +217,7 @@ static void write_logs_together(struct shared *shared, enum drain_reason reason)
         return;
 
     struct errand errand = errand_begin();
-    hid_t dxpl = transfer_new_collective();
+    hid_t dxpl = transfer_copy(*h5.default_dxpl, true);
     for (size_t i = 0; i < count; i++)
         add_to_batch(&batch, datasets[i], &datasets[i]->log, packed_bytes(&datasets[i]->log), true);
     allow_sieving(shared, false);

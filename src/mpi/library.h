@@ -25,6 +25,7 @@ typedef intptr_t mpi_handle;
     X(File_set_errhandler, (void *, mpi_handle))                                                   \
     X(File_get_info, (void *, mpi_handle *))                                                       \
     X(File_set_info, (void *, mpi_handle))                                                         \
+    X(File_set_view, (void *, int64_t, mpi_handle, mpi_handle, const char *, mpi_handle))          \
     X(Finalized, (int *))                                                                          \
     X(Get, (void *, int, mpi_handle, int, intptr_t, int, mpi_handle, mpi_handle))                  \
     X(Get_library_version, (char *, int *))                                                        \

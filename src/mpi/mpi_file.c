@@ -53,9 +53,13 @@ static int trapped;
 
 static void note_error(void *file, int *code, ...)
 {
-    if (!trapped)
+    bool first = !trapped;
+    if (first)
         trapped = *code;
     *code = 0;
+    /* Open MPI returns the error regardless, so make the call that HDF5 is about to skip. */
+    if (first && !mpi.int_handles)
+        mpi.File_set_view(*(void **)file, 0, mpi.byte, mpi.byte, "native", mpi.info_null);
 }
 
 mpi_handle trap_errors(struct shared *shared)

@@ -5,6 +5,7 @@
 #include "defer/drain.h"
 #include "defer/forward.h"
 #include "defer/transfer.h"
+#include "host/versions.h"
 #include "mpi/shared.h"
 
 static herr_t pass_on(const struct transfer *transfer, bool writing)
@@ -38,6 +39,37 @@ static struct file *file_of(const struct transfer *transfer)
     struct handle *handle = transfer->handles[0];
     struct dataset *dataset = dataset_of(handle);
     return dataset ? dataset->file : handle->origin->file;
+}
+
+/* With one rank, collective I/O on filtered data goes past the chunk cache and independent I/O
+ * through it. Ours is independent, so the program's must be too. */
+static bool would_miss_cache(const struct transfer *transfer, const struct file *file)
+{
+    if (!file->mpi_driver || file->many_ranks || !file->writable ||
+        !transfer_is_collective(transfer->dxpl))
+        return false;
+    for (size_t i = 0; i < transfer->count; i++) {
+        struct dataset *dataset = dataset_of(transfer->handles[i]);
+        if (dataset && profile_of(dataset) && dataset->profile->filtered &&
+            dataset->profile->bufferable)
+            return true;
+    }
+    return false;
+}
+
+static herr_t forward(const struct transfer *transfer, const struct file *file, bool writing)
+{
+    if (!would_miss_cache(transfer, file))
+        return pass_on(transfer, writing);
+    struct transfer independent = *transfer;
+    independent.dxpl = transfer_copy(transfer->dxpl, false);
+    void *context = context_open();
+    herr_t status = pass_on(&independent, writing);
+    context_close(context);
+    hid_t errors = errors_save();
+    h5.H5Pclose(independent.dxpl);
+    errors_restore(errors);
+    return status;
 }
 
 static void entry_of(const struct transfer *transfer, size_t i, struct write *write)
@@ -85,7 +117,7 @@ herr_t data_read(const struct transfer *transfer)
             damaged = read.handle->dataset->file;
     }
     /* Even a read that must fail is made, in case other ranks wait for it. */
-    herr_t status = alone ? read_shared_alone(transfer) : pass_on(transfer, false);
+    herr_t status = alone ? read_shared_alone(transfer) : forward(transfer, file, false);
     return damaged && status >= 0 ? file_raise(damaged) : status;
 }
 
@@ -197,7 +229,7 @@ herr_t data_write(const struct transfer *transfer)
     herr_t status = 0;
     if (!buffered) {
         each_entry(transfer, &write, forward_before_write);
-        status = pass_on(transfer, true);
+        status = forward(transfer, file, true);
     }
     if (status >= 0)
         each_entry(transfer, &write, buffered ? write_count_buffered : write_count_forwarded);
