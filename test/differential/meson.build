@@ -11,3 +11,6 @@ foreach first : ['0', '1000']
 endforeach
 test('differential, native against native', differential, args: ['--options', 'native', '0', '200'],
   env: test_env, suite: 'differential', timeout: 600)
+test('differential, several times the budget', differential,
+  args: ['--bytes', '600000', '--options', 'budget=512KiB;threads=3', '3000', '50'],
+  env: test_env, suite: 'differential', timeout: 600)

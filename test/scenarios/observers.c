@@ -275,6 +275,19 @@ Test(observers, growth_with_early_allocation_allocates_and_fills)
     expect_constant(id, LENGTH, CHUNK, -9);
 }
 
+Test(observers, late_allocation_covers_the_extent_at_the_first_write)
+{
+    hid_t dcpl = chunks_of(1, DIMS(CHUNK));
+    hsize_t count;
+    OK(H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_LATE));
+    OK(H5Pset_deflate(dcpl, 1));
+    hid_t id = create_dataset(file, "e", H5T_NATIVE_INT, 1, DIMS(0), dcpl);
+    append(id, PIECE, 1);
+    OK(H5Dset_extent(id, DIMS(LENGTH)));
+    OK(H5Dget_num_chunks(id, H5S_ALL, &count));
+    EQUAL(count, 1);
+}
+
 Test(observers, growth_without_a_write_reaches_the_file)
 {
     OK(H5Dset_extent(dataset, DIMS(5000)));

@@ -76,6 +76,20 @@ Test(transfers, a_transform_applies_to_fill_values_beside_pending_data)
     EQUAL(value, 100);
 }
 
+Test(transfers, a_conversion_applies_to_zeros_beside_pending_data)
+{
+    char value[2];
+    hid_t stored = OK(H5Tcopy(H5T_C_S1));
+    OK(H5Tset_size(stored, 4));
+    hid_t id = create_dataset(file, "e", stored, 1, DIMS(LENGTH), chunks_of(1, DIMS(CHUNK)));
+    for (int start = CHUNK - 8; start <= CHUNK; start++)
+        OK(write_box(id, stored, DIMS(start), DIMS(1), H5P_DEFAULT, "abc"));
+    hid_t spaced = OK(H5Tcopy(H5T_FORTRAN_S1));
+    OK(H5Tset_size(spaced, sizeof value));
+    OK(H5Dread(id, spaced, H5S_BLOCK, run_in(id, CHUNK + 100, 1), H5P_DEFAULT, value));
+    EQUAL(value[0], ' ');
+}
+
 Test(transfers, the_callers_conversion_buffer_is_not_used_after_the_write)
 {
     static const char untouched[256];
