@@ -224,6 +224,22 @@ static void lone_access_under_collective_metadata(const struct shape *shape)
     }
 }
 
+static void private_writes_under_collective_metadata(const struct shape *shape)
+{
+    struct file *file = file_prepare(MPI_COMM_WORLD, DEFAULTS);
+    MUST(H5Pset_all_coll_metadata_ops(file->access, true));
+    struct sheet *sheet = sheet_create(file_create(file), shape, ROWS);
+    file_reopen(file);
+    file_flush(file);
+    struct file *own = file_create(file_prepare(MPI_COMM_SELF, DEFAULTS));
+    if (file->rank == file->size - 1)
+        sheet_primed(own, shape);
+    sheet_write(sheet, plan_blocks(patch_rows(0, 2), file->size, 0), H5P_DEFAULT);
+    sheet_check_in_turn(sheet);
+    file_finish(own);
+    file_finish(file);
+}
+
 const struct scenario file_scenarios[] = {
     SCENARIO(files_on_sub_communicators, EVERY_SHAPE),
     SCENARIO(one_rank_stays_out_of_the_file, ONCE),
@@ -240,5 +256,6 @@ const struct scenario file_scenarios[] = {
     SCENARIO(strong_close_with_datasets_open, EVERY_SHAPE),
     SCENARIO(collective_metadata, EVERY_SHAPE),
     SCENARIO(lone_access_under_collective_metadata, UNFILTERED),
+    SCENARIO(private_writes_under_collective_metadata, ONCE),
     {0},
 };

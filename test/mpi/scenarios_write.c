@@ -167,6 +167,25 @@ static void datasets_that_cannot_share_a_call(const struct shape *unused)
     file_finish(file);
 }
 
+/* HDF5 takes over 8 KiB for each chunk of a call, however little is written to it. */
+static void a_new_chunk_for_each_write_counts_against_the_budget(const struct shape *unused)
+{
+    enum {
+        CHUNKS = 400,
+        MOST_IN_A_CALL = (1 << 20) / (8 << 10)
+    };
+    const struct shape chunked = {"chunked", CHUNKED, PLAIN, false};
+    (void)unused;
+    struct file *file = file_start("budget=1MiB");
+    struct sheet *sheet = sheet_create(file, &chunked, (hsize_t)CHUNKS * CHUNK_ROWS);
+    for (hsize_t row = 0; row < sheet->rows; row += CHUNK_ROWS)
+        sheet_write_blocks(sheet, patch_box(row, 1, 0, file->size), 0);
+    if (file->coalesced && file->size > 1)
+        EXPECT(file_counter(file, "drains.budget") >= CHUNKS / MOST_IN_A_CALL,
+               "one call would take too many chunks");
+    file_finish(file);
+}
+
 const struct scenario write_scenarios[] = {
     SCENARIO(later_collective_write_wins, EVERY_SHAPE),
     SCENARIO(same_elements_from_each_rank_in_turn, EVERY_SHAPE),
@@ -179,5 +198,6 @@ const struct scenario write_scenarios[] = {
     SCENARIO(points_and_scattered_memory, EVERY_SHAPE),
     SCENARIO(multi_dataset_writes, EVERY_SHAPE),
     SCENARIO(datasets_that_cannot_share_a_call, ONCE),
+    SCENARIO(a_new_chunk_for_each_write_counts_against_the_budget, ONCE),
     {0},
 };
