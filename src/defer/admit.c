@@ -20,6 +20,20 @@ enum {
     BYTES_PER_POINT = 256
 };
 
+/* Learning about a dataset and draining it cost as much as this many buffered writes save. While
+ * the program's datasets repay that, one is learnt at its second write; otherwise only once it has
+ * had twice as many. */
+enum {
+    LEARNING_COST = 16,
+    CREDIT_MAX = 64 * LEARNING_COST
+};
+static int credit = CREDIT_MAX;
+
+static bool has_earned_profile(const struct dataset *dataset)
+{
+    return credit > 0 || dataset->counters.count[COUNT_WRITES_IN] >= 2 * LEARNING_COST;
+}
+
 /* Many datasets get one write. Forward it without learning anything, unless it looks costly. */
 static bool first_write_is_plain(const struct write *write)
 {
@@ -91,9 +105,11 @@ bool admit_wants(struct write *write)
         dataset->habits.aside--;
         return write_refuse(write, FORWARD_OBSERVED);
     }
-    if (!dataset->profile && !dataset->written && !dataset->habits.reopened &&
-        first_write_is_plain(write))
-        return write_refuse(write, FORWARD_FIRST);
+    if (!dataset->profile && !dataset->habits.reopened) {
+        if (dataset->written ? !has_earned_profile(dataset) : first_write_is_plain(write))
+            return write_refuse(write, FORWARD_FIRST);
+        credit -= dataset->written && credit > 0 ? LEARNING_COST : 0;
+    }
     if (!write_examine(write))
         return false;
 
@@ -233,6 +249,7 @@ bool admit_take(struct write *write)
     bool taken = needs_batches(write) ? take_in_batches(write) : take(write);
     if (taken) {
         dataset->writes_logged++;
+        credit += credit < CREDIT_MAX;
         if (has_batch_ready(dataset))
             drain_finished_rows(dataset, DRAIN_COMPLETE);
     }
@@ -246,7 +263,7 @@ bool admit_extent(struct handle *handle, const uint64_t *dims)
     if (!dataset)
         return false;
     bool familiar =
-        dataset->profile || dataset->written || dataset->resized || dataset->habits.reopened;
+        dataset->profile || dataset->habits.reopened || (dataset->resized && !dataset->written);
     dataset->resized = true;
     if (!familiar || !file_may_buffer(dataset->file) || dataset->file->many_ranks ||
         dataset->habits.aside || !lower_of(handle)->native || errand_running())

@@ -20,6 +20,13 @@ void errors_restore(hid_t saved)
         h5.H5Eclear2(H5E_DEFAULT);
 }
 
+void close_keeping_errors(hid_t property_list)
+{
+    hid_t errors = errors_save();
+    h5.H5Pclose(property_list);
+    errors_restore(errors);
+}
+
 struct printer errors_mute(void)
 {
     struct printer printer = {.is_v2 = true};

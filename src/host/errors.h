@@ -7,6 +7,8 @@
 hid_t errors_save(void);
 void errors_restore(hid_t saved);
 
+void close_keeping_errors(hid_t property_list);
+
 /* Between mute and unmute, a failing HDF5 function prints nothing. The stack is left alone. */
 struct printer {
     unsigned is_v2;

@@ -10,6 +10,7 @@ enum {
 };
 
 bool call_is_fresh;
+static struct lower native;
 
 /* A connector stays registered between files, since starting one may be slow. The entries are never
  * freed, since HDF5's plugin cache keeps the pointer to a name that it was asked for. */
@@ -90,8 +91,8 @@ static void free_info(hid_t id, void *info)
 /* Passthroughs crash when they are asked without an info. Left to themselves they use native. */
 static herr_t capabilities(hid_t id, const void *info, uint64_t *flags)
 {
-    static const struct options native;
-    return h5.H5VLintrospect_get_cap_flags(info, info ? id : connector_id(&native), flags);
+    static const struct options defaults;
+    return h5.H5VLintrospect_get_cap_flags(info, info ? id : connector_id(&defaults), flags);
 }
 
 static bool only_passes_to_native(const struct options *options, hid_t id)
@@ -129,7 +130,7 @@ hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower)
     return copy;
 }
 
-herr_t lower_meet(struct lower *lower, void *file)
+static herr_t meet(struct lower *lower, void *file)
 {
     if (h5.H5VLintrospect_get_conn_cls(file, lower->id, H5VL_GET_CONN_LVL_CURR, &lower->class) < 0)
         return -1;
@@ -150,6 +151,49 @@ herr_t lower_meet(struct lower *lower, void *file)
     return 0;
 }
 
+static void *open_native(const struct options *options, const struct file_opening *opening,
+                         struct lower *lower)
+{
+    if (!native.class) {
+        struct lower found = {.id = connector_id(options), .native = true, .has_tokens = true};
+        /* Native answers these without looking at the object. */
+        if (found.id < 0 || meet(&found, &found) < 0)
+            return NULL;
+        native = found;
+    }
+    *lower = native;
+    if (opening->fcpl < 0)
+        return BELOW_OBJECT(lower, file_cls.open, opening->name, opening->flags, opening->fapl,
+                            opening->dxpl, NULL);
+    return BELOW_OBJECT(lower, file_cls.create, opening->name, opening->flags, opening->fcpl,
+                        opening->fapl, opening->dxpl, NULL);
+}
+
+void *lower_open(const struct options *options, const struct file_opening *opening,
+                 struct lower *lower)
+{
+    /* Native ignores the connector in the list, and copying one is a fifth of opening a file. */
+    if (options->under_vol == H5_VOL_NATIVE && !*options->under_name)
+        return open_native(options, opening, lower);
+
+    hid_t fapl = lower_fapl(options, opening->fapl, lower);
+    if (fapl < 0)
+        return NULL;
+    struct printer printer = errors_mute();
+    void *file = opening->fcpl < 0
+                     ? h5.H5VLfile_open(opening->name, opening->flags, fapl, opening->dxpl, NULL)
+                     : h5.H5VLfile_create(opening->name, opening->flags, opening->fcpl, fapl,
+                                          opening->dxpl, NULL);
+    errors_unmute(printer);
+    close_keeping_errors(fapl);
+    if (!file || meet(lower, file) >= 0)
+        return file;
+    hid_t errors = errors_save();
+    h5.H5VLfile_close(file, lower->id, opening->dxpl, NULL);
+    errors_restore(errors);
+    return NULL;
+}
+
 herr_t lower_capabilities(const struct options *options, uint64_t *flags)
 {
     void *info;
@@ -163,6 +207,7 @@ herr_t lower_capabilities(const struct options *options, uint64_t *flags)
 
 void lower_release_all(bool closing)
 {
+    native.class = NULL;
     for (struct registration *known = registrations; known; known = known->next) {
         hid_t id = known->id;
         known->id = H5I_INVALID_HID;

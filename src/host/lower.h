@@ -32,8 +32,16 @@ void lower_lacks(const char *callback);
 /* A copy of `fapl` that selects the connector that the options name, or an error. */
 hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower);
 
-/* Completes `lower`, given a file that it has opened. */
-herr_t lower_meet(struct lower *lower, void *file);
+struct file_opening {
+    const char *name;
+    unsigned flags;
+    hid_t fcpl; /* negative to open a file that exists */
+    hid_t fapl, dxpl;
+};
+
+/* Opens or creates a file through the connector that the options name, and describes that. */
+void *lower_open(const struct options *options, const struct file_opening *opening,
+                 struct lower *lower);
 
 herr_t lower_capabilities(const struct options *options, uint64_t *flags);
 

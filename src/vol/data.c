@@ -66,9 +66,7 @@ static herr_t forward(const struct transfer *transfer, const struct file *file, 
     void *context = context_open();
     herr_t status = pass_on(&independent, writing);
     context_close(context);
-    hid_t errors = errors_save();
-    h5.H5Pclose(independent.dxpl);
-    errors_restore(errors);
+    close_keeping_errors(independent.dxpl);
     return status;
 }
 

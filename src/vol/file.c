@@ -10,10 +10,6 @@
 
 #include <string.h>
 
-/* If this connector is in the stack twice, an open comes back to it, and the lower one merges. */
-static const char *being_opened;
-static bool came_back;
-
 static struct handle *new_file_handle(const struct lower *lower, struct file *file)
 {
     struct origin *origin = memory_zalloc(sizeof *origin);
@@ -64,56 +60,45 @@ static const struct options *options_in(hid_t fapl, bool *bare)
     return info_options(info);
 }
 
-static void close_keeping_errors(hid_t fapl)
+/* If this connector is in the stack twice, an open comes back to it, and the lower one merges. */
+static void *open_below(const struct options *options, const struct file_opening *opening,
+                        struct lower *lower, bool *stacked)
 {
-    hid_t errors = errors_save();
-    h5.H5Pclose(fapl);
-    errors_restore(errors);
+    static const char *being_opened;
+    static bool came_back;
+    const char *outer = being_opened;
+    being_opened = opening->name;
+    came_back = false;
+    void *below = lower_open(options, opening, lower);
+    *stacked = came_back;
+    came_back = outer && strcmp(outer, opening->name) == 0;
+    being_opened = outer;
+    return below;
 }
 
-/* A negative `fcpl` opens the file. */
-static void *create_or_open(const char *name, unsigned flags, hid_t fcpl, hid_t fapl, hid_t dxpl)
+static void *open_file(const struct file_opening *opening)
 {
-    bool bare;
-    struct lower lower;
+    bool bare, stacked = false;
     process_watch();
-    const struct options *options = options_in(fapl, &bare);
-    hid_t fapl_below = options ? lower_fapl(options, fapl, &lower) : H5I_INVALID_HID;
-    if (fapl_below < 0)
+    const struct options *options = options_in(opening->fapl, &bare);
+    if (!options)
         return NULL;
 
-    struct company company = shared_company(fapl);
-    struct file *file = file_new(name, options, company.many_ranks);
-    struct handle *handle = file ? new_file_handle(&lower, file) : NULL;
+    struct company company = shared_company(opening->fapl);
+    struct file *file = file_new(opening->name, options, company.many_ranks);
+    struct handle *handle = file ? new_file_handle(&(struct lower){0}, file) : NULL;
     if (!file)
         FAIL(bad_value, "out of memory");
-    const char *outer = being_opened;
-    being_opened = name;
-    came_back = false;
     if (handle) {
         file->mpi_driver = company.mpi_driver;
-        struct printer printer = errors_mute();
-        handle = handle_adopt(
-            handle, fcpl < 0 ? h5.H5VLfile_open(name, flags, fapl_below, dxpl, NULL)
-                             : h5.H5VLfile_create(name, flags, fcpl, fapl_below, dxpl, NULL));
-        errors_unmute(printer);
+        handle =
+            handle_adopt(handle, open_below(options, opening, &handle->origin->lower, &stacked));
     }
-    bool stacked = came_back;
-    came_back = outer && strcmp(outer, name) == 0;
-    being_opened = outer;
-    close_keeping_errors(fapl_below);
-    if (handle && lower_meet(&handle->origin->lower, handle->below) < 0) {
-        hid_t errors = errors_save();
-        h5.H5VLfile_close(handle->below, lower.id, dxpl, NULL);
-        errors_restore(errors);
-        handle = handle_adopt(handle, NULL);
-    }
-
     if (handle && (!h5.tested || stacked)) {
         file_release(file);
         handle->origin->file = NULL;
     } else if (handle) {
-        learn_file(handle, flags);
+        learn_file(handle, opening->flags);
     }
     if (handle)
         count_as_open(handle);
@@ -124,12 +109,12 @@ static void *create_or_open(const char *name, unsigned flags, hid_t fcpl, hid_t 
 static void *file_create(const char *name, unsigned flags, hid_t fcpl, hid_t fapl, hid_t dxpl,
                          void **request)
 {
-    return create_or_open(name, flags, fcpl, fapl, dxpl);
+    return open_file(&(struct file_opening){name, flags, fcpl, fapl, dxpl});
 }
 
 static void *file_open(const char *name, unsigned flags, hid_t fapl, hid_t dxpl, void **request)
 {
-    return create_or_open(name, flags, H5I_INVALID_HID, fapl, dxpl);
+    return open_file(&(struct file_opening){name, flags, H5I_INVALID_HID, fapl, dxpl});
 }
 
 static herr_t file_get(void *object, H5VL_file_get_args_t *args, hid_t dxpl, void **request)
