@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Set-up that the scripts share. It leaves the caller in the project's root.
 #   HDF5_ROOT      the prefix of the HDF5 to use, instead of searching for one
-#   BUILD_DIR      where to build (build)
+#   BUILD_DIR      where to build (build-test); it is emptied when the options change
 #   MESON_OPTIONS  more options for meson setup
 set -euo pipefail
 [ -z "${HDF5_ROOT:-}" ] || HDF5_ROOT=$(realpath -m "$HDF5_ROOT")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-BUILD_DIR=${BUILD_DIR:-build}
+BUILD_DIR=${BUILD_DIR:-build-test}
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -91,9 +91,10 @@ configure() {
     options+=("-Dhdf5_root=$HDF5_ROOT" "${more[@]}")
     [ "$(cat "$BUILD_DIR/configured-with" 2>/dev/null)" != "${options[*]}" ] || return 0
     say "Configuring $BUILD_DIR for the HDF5 of ${HDF5_ROOT:-pkg-config}"
-    local log again=()
-    [ ! -f "$BUILD_DIR/build.ninja" ] || again=(--wipe)
-    log=$(meson setup "${again[@]}" "$BUILD_DIR" "${options[@]}" 2>&1) || die "$log"
+    # Meson would keep the options of the earlier configuration, even with --wipe.
+    [ ! -d "$BUILD_DIR/meson-private" ] || rm -rf "$BUILD_DIR"
+    local log
+    log=$(meson setup "$BUILD_DIR" "${options[@]}" 2>&1) || die "$log"
     grep WARNING <<<"$log" >&2 || true
     echo "${options[*]}" >"$BUILD_DIR/configured-with"
 }
