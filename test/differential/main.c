@@ -60,6 +60,8 @@ static void run_variant(const struct sequence *sequence, int variant)
 static void start_hdf5(void)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    /* After a failed open HDF5 would try every plugin in the path, and leak as it does so. */
+    H5PLset_loading_state(0);
     types_create();
 }
 
@@ -160,6 +162,10 @@ static int compare_range(uint64_t first, uint64_t end, int most_failures)
         if (status == 0)
             break;
         failures++;
+        if (progress->seed == end) {
+            printf("FAILED: at exit, wait status %#x\n", status);
+            break;
+        }
         report_failure(first, status);
     }
     return failures;

@@ -90,7 +90,8 @@ static void select_strided(hid_t space, const struct dataset *dataset, hsize_t m
     struct box bounds = any_box(rank, dataset->dims, 4 * most);
     hsize_t stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
     for (int i = 0; i < rank; i++) {
-        block[i] = one_in(2) ? 1 : between(1, MAX(bounds.count[i] / 2, 1));
+        hsize_t longest = MAX(bounds.count[i] / 2, 1);
+        block[i] = one_in(3) ? 1 : between(1, one_in(2) ? longest : MIN(longest, 3));
         stride[i] = block[i] + below(4);
         count[i] = (bounds.count[i] - block[i]) / stride[i] + 1;
     }

@@ -26,7 +26,7 @@
     X(read_chunk, 3)                                                                               \
     X(write_chunk, 3)                                                                              \
     X(flush_dataset, 2)                                                                            \
-    X(use_attribute, 2)                                                                            \
+    X(use_attribute, 5)                                                                            \
     X(keep_bystander, 1)                                                                           \
     X(use_file_of_dataset, 2)                                                                      \
     X(write_wrongly, 4)                                                                            \

@@ -225,26 +225,40 @@ void flush_dataset(struct handle *handle)
     observe_status(calls[choice].name, calls[choice].call(handle->id));
 }
 
-static hid_t open_attribute(hid_t id)
+static hid_t open_attribute(hid_t id, const struct type *type)
 {
-    if (VALUE(H5Aexists(id, "note")) > 0)
-        return CALL(H5Aopen(id, "note", H5P_DEFAULT));
+    if (VALUE(H5Aexists(id, type->name)) > 0)
+        return CALL(H5Aopen(id, type->name, H5P_DEFAULT));
     hid_t scalar = H5Screate(H5S_SCALAR);
-    hid_t attribute = CALL(H5Acreate2(id, "note", H5T_STD_I64BE, scalar, H5P_DEFAULT, H5P_DEFAULT));
+    hid_t attribute = CALL(H5Acreate2(id, type->name, type->id, scalar, H5P_DEFAULT, H5P_DEFAULT));
     H5Sclose(scalar);
     return attribute;
 }
 
+static herr_t visit_attribute(hid_t id, const char *name, const H5A_info_t *info, void *unused)
+{
+    (void)info, (void)unused;
+    observe_text("attribute visited", name);
+    hid_t attribute = CALL(H5Aopen(id, name, H5P_DEFAULT));
+    release(&attribute);
+    return 0;
+}
+
+/* For a type with pointers, native calls the connector while it has the object's header pinned. */
 void use_attribute(struct handle *handle)
 {
-    int64_t value = 0;
-    SAY("read and write an attribute of d%d", handle->name);
-    hid_t attribute = open_attribute(handle->id);
-    CALL(H5Aread(attribute, H5T_NATIVE_INT64, &value));
-    VALUE(value);
-    value = (int64_t)random_bits();
-    CALL(H5Awrite(attribute, H5T_NATIVE_INT64, &value));
+    const struct type *type = any_attribute_type(world.setting.frees_space);
+    max_align_t value[LARGEST_ELEMENT];
+    SAY("read, write and list attributes of d%d: %s", handle->name, type->name);
+    hid_t attribute = open_attribute(handle->id, type);
+    values_prepare_read(type, value, 1);
+    CALL(H5Aread(attribute, type->id, value));
+    values_observe(type, value, 1);
+    values_make(type, value, 1, handle->id);
+    CALL(H5Awrite(attribute, type->id, value));
+    values_ruin(type, value, 1);
     release(&attribute);
+    CALL(H5Aiterate2(handle->id, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_attribute, NULL));
 }
 
 void keep_bystander(struct handle *handle)
@@ -252,7 +266,7 @@ void keep_bystander(struct handle *handle)
     unsigned kind = below(3);
     release(&world.bystander);
     SAY("keep %s open", kind == 0 ? "an attribute" : kind == 1 ? "the type" : "the root group");
-    hid_t id = kind == 0   ? open_attribute(handle->id)
+    hid_t id = kind == 0   ? open_attribute(handle->id, any_attribute_type(false))
                : kind == 1 ? CALL(H5Dget_type(handle->id))
                            : CALL(H5Gopen2(handle->id, "/", H5P_DEFAULT));
     world.bystander = MAX(id, 0);

@@ -1,6 +1,8 @@
 /* Bursts of writes in the patterns that programs use, and changes of extent. */
 #include "steps.h"
 
+#include <stdio.h>
+
 /* How a program treats its dataset between the writes of a burst. */
 struct habit {
     const struct type *type;
@@ -171,6 +173,24 @@ void read_batch(struct handle *handle)
     transfer_to_several(READ, handle, 1);
 }
 
+/* Only the extent is compared: a copy without a flush may miss data, as copy_object explains. */
+static void copy_aside(hid_t group, const char *link, const struct dataset *dataset)
+{
+    if (dataset->filters || dataset->swizzled || dataset->layout == H5D_VIRTUAL ||
+        !is_flat(dataset->type) || world.swmr || world.mounted ||
+        world.files[dataset->file].read_only)
+        return;
+    char path[32];
+    snprintf(path, sizeof path, "/copy%u", (unsigned)random_bits());
+    SAY("in the callback: H5Ocopy %s %s", link, path);
+    if (!OK(H5Ocopy(group, link, group, path, H5P_DEFAULT, H5P_DEFAULT)))
+        return;
+    struct dataset model = *dataset;
+    struct handle copy = {.id = CALL(H5Dopen2(group, path, H5P_DEFAULT)), .dataset = &model};
+    observe_extent(&copy);
+    release(&copy.id);
+}
+
 static herr_t write_to_link(hid_t group, const char *link, const H5L_info2_t *info, void *count)
 {
     (void)info;
@@ -182,6 +202,8 @@ static herr_t write_to_link(hid_t group, const char *link, const H5L_info2_t *in
         return 0;
     observe_extent(&handle);
     sweep(&handle, *(int *)count / 3 + 1);
+    if (one_in(3))
+        copy_aside(group, link, handle.dataset);
     handle_close(&handle);
     return 0;
 }

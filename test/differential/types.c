@@ -147,6 +147,11 @@ const struct type *any_file_type(bool allow_pointers)
     }
 }
 
+const struct type *any_attribute_type(bool allow_pointers)
+{
+    return allow_pointers && !one_in(4) ? &types[type_count - between(1, 4)] : &types[0];
+}
+
 const struct type *any_relative(const struct type *type)
 {
     for (;;) {

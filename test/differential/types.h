@@ -38,6 +38,7 @@ struct type {
 
 void types_create(void);
 const struct type *any_file_type(bool allow_pointers);
+const struct type *any_attribute_type(bool allow_pointers); /* one of a few */
 const struct type *any_relative(const struct type *type);
 const struct type *any_stranger(const struct type *type);
 bool is_flat(const struct type *type);

@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -116,6 +117,31 @@ Test(lifetimes, a_lossy_filter_loses_at_close_as_it_does_natively)
     double *values = read_all(dataset, H5T_NATIVE_DOUBLE);
     EQUAL(lround(values[PIECES - 1] * 100), (PIECES - 1) * 100);
     free(values);
+}
+
+/* Opening it makes native call the connector while the dataset's header is protected. */
+Test(lifetimes, a_string_attribute_of_a_reopened_file_loses_no_appends)
+{
+    const char *units = "metres";
+    hid_t text = OK(H5Tcopy(H5T_C_S1));
+    OK(H5Tset_size(text, H5T_VARIABLE));
+    file = create_file("a.h5", access_list(""));
+    dataset = create_chunked(file, "d", 0);
+    hid_t attribute = OK(H5Acreate2(dataset, "units", text, line_of(1), H5P_DEFAULT, H5P_DEFAULT));
+    OK(H5Awrite(attribute, text, &units));
+    OK(H5Aclose(attribute));
+    close_all();
+
+    file = open_file("a.h5", H5F_ACC_RDWR);
+    dataset = OK(H5Dopen2(file, "d", H5P_DEFAULT));
+    for (int i = 1; i <= PIECES; i++) {
+        append(dataset, PIECE, 1);
+        if (i % 8 == 0)
+            OK(H5Aclose(OK(H5Aopen(dataset, "units", H5P_DEFAULT))));
+    }
+    COUNTER(file, "writes_out", <=, PIECES / 8);
+    close_all();
+    expect_written_and_closed();
 }
 
 Test(lifetimes, a_dataset_outlives_a_weak_close_of_its_file)
@@ -348,4 +374,34 @@ Test(lifetimes, a_forked_child_does_not_replay_pending_writes)
     close(parent_done[1]);
     finish_child(child);
     expect_on_disk("a.h5", "d", 3);
+}
+
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* The child of a threaded parent has no pending data, so it may refuse, but it must not invent. */
+static void read_rightly_or_fail(void)
+{
+    int values[LENGTH];
+    for (int round = 0; round < 2; round++) {
+        hid_t id = H5Dopen2(file, "d", H5P_DEFAULT);
+        if (H5Dread(id, H5T_NATIVE_INT, H5S_BLOCK, line_of(LENGTH), H5P_DEFAULT, values) >= 0 &&
+            memcmp(values, ramp(1, LENGTH), sizeof values) != 0)
+            _exit(EXIT_FAILURE);
+        H5Dclose(id);
+        H5Fflush(file, H5F_SCOPE_LOCAL);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+Test(lifetimes, data_lost_to_a_forked_child_is_not_forgotten_when_the_dataset_closes)
+{
+    pthread_t thread;
+    EQUAL(pthread_create(&thread, NULL, idle, NULL), 0);
+    append_by_reopening(access_list(""));
+    finish_child(start_child(read_rightly_or_fail));
+    expect_by_name(file, "d", 1);
 }

@@ -3,7 +3,8 @@ scenarios = executable('scenarios',
   'compression.c', 'errors.c', 'lifetimes.c', 'merging.c', 'observers.c', 'passthrough.c',
   'support.c', 'transfers.c',
   include_directories: src_include, link_with: plugin,
-  dependencies: [hdf5, mpi, criterion, dependency('zlib'), cc.find_library('m')])
+  dependencies: [hdf5, mpi, criterion, threads,
+                 dependency('zlib'), cc.find_library('m')])
 
 # UCX, which some MPI builds of HDF5 load, takes 0.4 s to start in each test's process.
 scenarios_env = test_env + {'UCX_MEM_EVENTS': 'no'}

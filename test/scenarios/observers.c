@@ -416,6 +416,21 @@ Test(observers, an_iteration_callback_that_reads_and_writes)
     expect_run(dataset, 0, LENGTH + 2 * PIECE, 1);
 }
 
+static herr_t copy_link(hid_t group, const char *name, const H5L_info2_t *info, void *destination)
+{
+    (void)info;
+    return H5Ocopy(group, name, *(hid_t *)destination, name, H5P_DEFAULT, H5P_DEFAULT);
+}
+
+Test(observers, a_copy_from_an_iteration_callback_leaves_the_file_sound)
+{
+    hid_t other = create_file("b.h5", access_list(""));
+    OK(H5Literate2(file, H5_INDEX_NAME, H5_ITER_INC, NULL, copy_link, &other));
+    expect_by_name(other, "d", 1);
+    close_all();
+    expect_on_disk("a.h5", "d", 1);
+}
+
 static herr_t read_when_flushed(hid_t id, void *calls)
 {
     ++*(int *)calls;
