@@ -70,15 +70,17 @@ class Run:
             log.write(output)
         if status not in (0, 1):
             self.faults.append(f"{command[0]} ended with status {status}")
-        before = self.writes_in
+        active = False
         # Child processes leave reports of their own.
         for path in self.folder.glob("report*.json"):
-            totals = json.loads(path.read_text())["totals"]
+            content = json.loads(path.read_text())
+            active |= content["budget"] > 0  # set by opening a file; h5copy makes no write
+            totals = content["totals"]
             self.writes_in += totals["writes_in"]
             self.writes_out += totals["writes_out"]
             path.replace(path.with_name(f"last-{path.name}"))
-        if self.options is not None and self.writes_in == before:
-            self.faults.append(f"the connector reported no write by {command[0]}")
+        if self.options is not None and not active:
+            self.faults.append(f"{command[0]} opened no file through the connector")
         return status, output
 
 
