@@ -25,11 +25,11 @@ def main(path):
 
     with h5py.File(path, "w", driver="mpio", comm=comm) as file:
         file.create_dataset("contiguous", shape, "i8")
-        file.create_dataset("converted", shape, ">f4", chunks=(8, WIDTH))
+        file.create_dataset("converted", shape, ">f4", chunks=(20, WIDTH))
         file.create_dataset("gzip", shape, "i8", chunks=(16, WIDTH), compression="gzip")
         file.create_dataset("independent", shape, "i8")
         grown = file.create_dataset(
-            "grown", (0, shape[1]), "i8", maxshape=(None, shape[1]), chunks=(8, WIDTH)
+            "grown", (0, shape[1]), "i8", maxshape=(None, shape[1]), chunks=(20, WIDTH)
         )
         fields = file.create_dataset("fields", shape, [("x", "i8"), ("y", "f8")])
         for step in range(STEPS):
@@ -51,7 +51,7 @@ def main(path):
             for name in ("contiguous", "converted", "gzip"):
                 seen = file[name][STEPS - 1, columns(neighbour)]
                 np.testing.assert_array_equal(seen, record(STEPS - 1, neighbour))
-            file["contiguous"][5:9, 10:-10] = -1
+            file["contiguous"][5:9, 10:50] = np.full((4, 40), -1)
 
 
 if __name__ == "__main__":
