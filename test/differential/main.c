@@ -57,11 +57,15 @@ static void run_variant(const struct sequence *sequence, int variant)
     sequence_run(sequence, strcmp(variants[variant], "native") == 0 ? NULL : variants[variant]);
 }
 
+/* For LeakSanitizer: after a failed open HDF5 tries the plugins in the path, and leaks a name. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:H5PL__path_table_iterate";
+}
+
 static void start_hdf5(void)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    /* After a failed open HDF5 would try every plugin in the path, and leak as it does so. */
-    H5PLset_loading_state(0);
     types_create();
 }
 

@@ -2,7 +2,7 @@ differential = executable('differential',
   'handles.c', 'main.c', 'random.c', 'selection.c', 'sequence.c', 'steps_create.c',
   'steps_dataset.c', 'steps_file.c', 'steps_invalid.c', 'steps_write.c', 'tally.c', 'trace.c',
   'transfer.c', 'types.c', 'world.c',
-  include_directories: src_include, link_with: plugin,
+  include_directories: src_include, link_with: plugin, export_dynamic: true,
   dependencies: [hdf5, cc.find_library('m')])
 
 foreach first : ['0', '1000']

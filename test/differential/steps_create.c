@@ -206,8 +206,10 @@ void create_virtual(int target)
     if (!source || name < 0 || source->layout == H5D_VIRTUAL || !is_flat(source->type) ||
         source->rank == 0 || product(source->rank, source->dims) == 0 || world.mounted)
         return;
-    /* A source's name takes %-substitutions, as a family's does. */
-    if (file_of(target) && world.setting.driver == DRIVER_FAMILY)
+    /* A source's name takes %-substitutions, as a family's does. And native opens another file
+     * with a weak close degree, fails if that differs, and may then crash. */
+    if (file_of(target) &&
+        (world.setting.driver == DRIVER_FAMILY || world.setting.degree > H5F_CLOSE_WEAK))
         return;
     struct dataset *view = new_dataset();
     if (!view)
