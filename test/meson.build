@@ -8,6 +8,16 @@ endif
 
 test_env = {'HDF5_PLUGIN_PATH': plugin_dir, 'UCX_MEM_EVENTS': 'no'}
 sanitized = get_option('b_sanitize') != 'none'
+if sanitized
+  test_env += {
+    'LSAN_OPTIONS': 'print_suppressions=0:suppressions="@0@"'.format(
+      meson.current_source_dir() / 'leaks.supp'),
+    # MPICH's UCX module reads past a buffer in MPI_Init.
+    'MPIR_CVAR_CH4_NETMOD': 'ofi',
+    'FI_PROVIDER': 'tcp',
+    'FI_TCP_IFACE': 'lo',
+  }
+endif
 
 # A Python of the same prefix has an h5py on the same HDF5.
 python = find_program(hdf5_root == '' ? 'python3' : hdf5_root / 'bin/python3', required: false)
