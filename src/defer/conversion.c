@@ -2,6 +2,7 @@
 
 #include "core/lattice.h"
 #include "core/memory.h"
+#include "host/inspect.h"
 
 #include <string.h>
 
@@ -110,7 +111,7 @@ static struct conversion *learn(struct dataset *dataset, hid_t memory_type)
     const struct profile *profile = dataset->profile;
     const struct handle *handle = dataset_handle(dataset);
     struct field fields[FIELDS_MAX];
-    bool identical = h5.H5Tequal(memory_type, profile->type) > 0, has_members;
+    bool identical = inspect_same_type(memory_type, profile->type), has_members;
     if (!identical && !type_is_plain(memory_type, &has_members))
         return NULL;
     size_t size = h5.H5Tget_size(memory_type);
@@ -143,10 +144,10 @@ const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_t
     if (found && memory_type > 0)
         return found->possible ? found : NULL;
 
-    if (h5.H5Iget_type(memory_type) != H5I_DATATYPE)
+    if (!inspect_is_type(memory_type))
         return NULL;
     unsigned kept = 0;
-    for (; *at && h5.H5Tequal(memory_type, (*at)->memory_type) <= 0; at = &(*at)->next)
+    for (; *at && !inspect_same_type(memory_type, (*at)->memory_type); at = &(*at)->next)
         kept++;
     if (!*at) {
         struct quiet quiet = quiet_begin();

@@ -40,17 +40,15 @@ static bool decode_steps(struct selection *selection)
 
 static bool decode(struct selection *selection, hid_t space, bool shape_matters)
 {
-    hssize_t elements = h5.H5Sget_select_npoints(space);
+    hssize_t elements = inspect_selected(space);
     if (elements <= 0)
         return false;
     uint64_t size = (uint64_t)elements;
     selection->space = space;
     selection->short_block = 0;
-    H5S_sel_type kind = h5.H5Sget_select_type(space);
+    H5S_sel_type kind = inspect_selection_type(space);
     selection->points = kind == H5S_SEL_POINTS;
-    int rank = kind == H5S_SEL_ALL && !shape_matters
-                   ? 0
-                   : h5.H5Sget_simple_extent_dims(space, selection->dims, NULL);
+    int rank = kind == H5S_SEL_ALL && !shape_matters ? 0 : inspect_extent(space, selection->dims);
     if (rank <= 0 || kind == H5S_SEL_ALL) {
         selection_all(selection, rank > 0 ? (unsigned)rank : 1, rank > 0 ? selection->dims : &size);
         return rank > 0 || (rank == 0 && !shape_matters);
@@ -58,7 +56,7 @@ static bool decode(struct selection *selection, hid_t space, bool shape_matters)
 
     selection->rank = (unsigned)rank;
     selection->elements = size;
-    if (h5.H5Sget_select_bounds(space, selection->start, selection->end) < 0)
+    if (inspect_bounds(space, selection->start, selection->end) < 0)
         return false;
     for (int d = 0; d < rank; d++) {
         if (selection->end[d] >= selection->dims[d])

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/box.h"
-#include "host/host.h"
+#include "host/inspect.h"
 
 struct selection {
     hid_t space; /* needed only where it is not DENSE */
@@ -29,7 +29,7 @@ static inline bool space_is_identifier(hid_t space)
 
 static inline bool selects_nothing(hid_t space)
 {
-    return space_is_identifier(space) && h5.H5Sget_select_npoints(space) == 0;
+    return space_is_identifier(space) && inspect_selected(space) == 0;
 }
 
 /* False if the selection is empty, or one that HDF5 would refuse. */

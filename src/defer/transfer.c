@@ -1,10 +1,12 @@
 #include "defer/transfer.h"
 
+#include "host/inspect.h"
+
 bool transfer_is_collective(hid_t dxpl)
 {
     int collective = 0;
-    if (dxpl != *h5.default_dxpl && h5.H5Pget_dxpl_mpio)
-        h5.H5Pget_dxpl_mpio(dxpl, &collective);
+    if (dxpl != *h5.default_dxpl && h5.H5Pget_fapl_mpio)
+        inspect_property(dxpl, "io_xfer_mode", &collective);
     return collective;
 }
 
@@ -16,19 +18,9 @@ hid_t transfer_copy(hid_t dxpl, bool collective)
     return copy;
 }
 
-/* The public query reports "none" as an error, which is slow. The property itself is quick to get,
- * but a transform comes as a copy that we cannot free. So only the first is got that way. */
 bool transfer_has_transform(hid_t dxpl)
 {
-    static void *first_transform;
-    if (dxpl == *h5.default_dxpl)
-        return false;
-    if (!first_transform)
-        return h5.H5Pget(dxpl, "data_transform", &first_transform) < 0 || first_transform;
-    struct quiet quiet = quiet_begin();
-    bool has = h5.H5Pget_data_transform(dxpl, NULL, 0) > 0;
-    quiet_end(quiet);
-    return has;
+    return dxpl != *h5.default_dxpl && inspect_has_transform(dxpl);
 }
 
 static bool steers_conversion(hid_t dxpl, size_t element)
@@ -45,7 +37,7 @@ static bool steers_filters(hid_t dxpl)
         H5Z_filter_func_t function;
         void *data;
     } on_failure;
-    return h5.H5Pget(dxpl, "filter_cb", &on_failure) < 0 || on_failure.function ||
+    return inspect_property(dxpl, "filter_cb", &on_failure) < 0 || on_failure.function ||
            h5.H5Pget_edc_check(dxpl) != H5Z_ENABLE_EDC;
 }
 

@@ -172,11 +172,11 @@ static uint64_t elements_of(const struct write *write)
                       ? write->memory_space
                       : write->file_space;
     if (space != H5S_ALL && space != H5S_BLOCK)
-        return (uint64_t)h5.H5Sget_select_npoints(space);
+        return (uint64_t)inspect_selected(space);
 
     struct quiet quiet = quiet_begin();
     space = dataset_get(write->handle, H5VL_DATASET_GET_SPACE);
-    hssize_t elements = h5.H5Sget_select_npoints(space);
+    hssize_t elements = inspect_selected(space);
     h5.H5Sclose(space);
     quiet_end(quiet);
     return elements > 0 ? (uint64_t)elements : 0;
@@ -187,7 +187,7 @@ static uint64_t count_in(const struct write *write, struct counters *counters)
     struct dataset *dataset = write->handle->dataset;
     const struct profile *profile = dataset ? dataset->profile : NULL;
     size_t element =
-        profile && profile->bufferable ? profile->element : h5.H5Tget_size(write->memory_type);
+        profile && profile->bufferable ? profile->element : inspect_type_size(write->memory_type);
     uint64_t bytes = elements_of(write) * element;
     if (dataset)
         dataset->written = true;

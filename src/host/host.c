@@ -1,6 +1,7 @@
 #include "host/host.h"
 
 #include "host/errors.h"
+#include "host/inspect.h"
 #include "host/versions.h"
 
 #include <dlfcn.h>
@@ -57,8 +58,6 @@ const char *host_bind(void *library)
     HOST_IDENTIFIERS(X)
 #undef X
 
-    resolve(library, "H5Pget_dxpl_mpio", &h5.H5Pget_dxpl_mpio);
-    resolve(library, "H5Pget_mpi_params", &h5.H5Pget_mpi_params);
     resolve(library, "H5Pget_fapl_mpio", &h5.H5Pget_fapl_mpio);
     resolve(library, "H5Eget_auto1", &h5.H5Eget_auto1);
     resolve(library, "H5Eset_auto1", &h5.H5Eset_auto1);
@@ -71,6 +70,7 @@ const char *host_bind(void *library)
     h5.version = HOST_VERSION(major, minor, release);
 
     const char *missing = versions_bind(library);
+    inspect_bind(library);
     if (!missing)
         h5.library = library;
     return missing;

@@ -23,8 +23,6 @@ struct host {
 #undef X
 
     /* NULL in a serial library. A communicator is an int or a pointer, depending on the MPI. */
-    herr_t (*H5Pget_dxpl_mpio)(hid_t dxpl, int *collective);
-    herr_t (*H5Pget_mpi_params)(hid_t fapl, void *comm, void *info);
     herr_t (*H5Pget_fapl_mpio)(hid_t fapl, void *comm, void *info);
 
     /* NULL where the library was built without deprecated symbols. */

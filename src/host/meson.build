@@ -1,2 +1,3 @@
 plugin_sources += files(
-  'errors.c', 'host.c', 'lower.c', 'scratch.c', 'versions.c')
+  'errors.c', 'host.c', 'inspect.c',
+  'lower.c', 'scratch.c', 'versions.c')

@@ -32,7 +32,7 @@ void agree(struct shared *shared, void *words, size_t bytes)
 struct company shared_company(hid_t fapl)
 {
     struct company company = {0};
-    if (!h5.H5Pget_mpi_params)
+    if (!h5.H5Pget_fapl_mpio)
         return company;
     unsigned long features = 0;
     struct quiet quiet = quiet_begin();

@@ -88,7 +88,7 @@ static int64_t settings_of(const struct write *write)
                                         "selection_io_mode"};
     unsigned values[sizeof names / sizeof *names] = {0};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        h5.H5Pget(write->dxpl, names[i], &values[i]);
+        inspect_property(write->dxpl, names[i], &values[i]);
     return digest(write->handle->dataset->profile->filtered, values, sizeof values);
 }
 

@@ -193,10 +193,7 @@ def test_two_private_libraries_in_one_process(pair):
         assert_numbers_written(name)
 
 
-@needs_patchelf
-@each_host
-@pytest.mark.parametrize("version", ["3.0", "1.15"])
-def test_an_unknown_hdf5_version_gets_one_line_and_forwarding(host, version):
+def posing_as(host, version):
     library = private_copy(host, "libhdf5", "unknown")
     library.write_bytes(library.read_bytes().replace(b"H5get_libversion\0", b"H5get_libversioN\0"))
     Path("version.c").write_text(
@@ -206,11 +203,28 @@ def test_an_unknown_hdf5_version_gets_one_line_and_forwarding(host, version):
     )
     run("cc", "-shared", "-fPIC", "version.c", "-o", "libversion.so")
     run("patchelf", "--add-needed", "libversion.so", library)
+    return library
 
+
+@needs_patchelf
+@each_host
+@pytest.mark.parametrize("version", ["3.0", "1.15"])
+def test_an_unknown_hdf5_version_gets_one_line_and_forwarding(host, version):
+    library = posing_as(host, version)
     result = run_selected(sys.executable, PROGRAMS / "libraries.py", library)
     (line,) = result.stderr.splitlines()
     assert line.startswith(f"coalesce: HDF5 {version} ")
     assert not load()["totals"]["drains"]
+    assert_numbers_written("0.h5")
+
+
+@needs_patchelf
+@each_host
+def test_a_later_release_merges_through_public_functions_only(host):
+    result = run_selected(sys.executable, PROGRAMS / "libraries.py", posing_as(host, "2.99"))
+    assert not result.stderr
+    totals = load()["totals"]
+    assert totals["writes_out"] * 10 < totals["writes_in"]
     assert_numbers_written("0.h5")
 
 

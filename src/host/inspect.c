@@ -1,0 +1,100 @@
+#include "host/inspect.h"
+
+#include "host/errors.h"
+
+#include <dlfcn.h>
+
+#define INTERNALS(X)                                                                               \
+    X(void *, H5I_object_verify, (hid_t, H5I_type_t))                                              \
+    X(herr_t, H5P_peek, (void *, const char *, void *))                                            \
+    X(herr_t, H5S_get_select_bounds, (const void *, hsize_t *, hsize_t *))                         \
+    X(hsize_t, H5S_get_select_npoints, (const void *))                                             \
+    X(H5S_sel_type, H5S_get_select_type, (const void *))                                           \
+    X(int, H5S_get_simple_extent_dims, (const void *, hsize_t *, hsize_t *))                       \
+    X(int, H5T_cmp, (const void *, const void *, bool))                                            \
+    X(size_t, H5T_get_size, (const void *))
+
+static struct {
+#define X(result, name, parameters)                                                                \
+    result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+    INTERNALS(X)
+#undef X
+} inner;
+
+static bool direct;
+
+void inspect_bind(void *library)
+{
+    direct = h5.tested && h5.version < HOST_VERSION(2, 3, 0);
+#define X(result, name, parameters)                                                                \
+    direct &= (*(void **)&inner.name = dlsym(library, #name)) != NULL;
+    INTERNALS(X)
+#undef X
+}
+
+/* NULL also for a bad identifier, which the public function then refuses. */
+static void *object(hid_t id, H5I_type_t type)
+{
+    return direct ? inner.H5I_object_verify(id, type) : NULL;
+}
+
+hssize_t inspect_selected(hid_t space)
+{
+    const void *found = object(space, H5I_DATASPACE);
+    return found ? (hssize_t)inner.H5S_get_select_npoints(found) : h5.H5Sget_select_npoints(space);
+}
+
+H5S_sel_type inspect_selection_type(hid_t space)
+{
+    const void *found = object(space, H5I_DATASPACE);
+    return found ? inner.H5S_get_select_type(found) : h5.H5Sget_select_type(space);
+}
+
+int inspect_extent(hid_t space, hsize_t *dims)
+{
+    const void *found = object(space, H5I_DATASPACE);
+    return found ? inner.H5S_get_simple_extent_dims(found, dims, NULL)
+                 : h5.H5Sget_simple_extent_dims(space, dims, NULL);
+}
+
+herr_t inspect_bounds(hid_t space, hsize_t *first, hsize_t *last)
+{
+    const void *found = object(space, H5I_DATASPACE);
+    return found ? inner.H5S_get_select_bounds(found, first, last)
+                 : h5.H5Sget_select_bounds(space, first, last);
+}
+
+bool inspect_is_type(hid_t id)
+{
+    return object(id, H5I_DATATYPE) || h5.H5Iget_type(id) == H5I_DATATYPE;
+}
+
+bool inspect_same_type(hid_t a, hid_t b)
+{
+    const void *first = object(a, H5I_DATATYPE), *second = object(b, H5I_DATATYPE);
+    return first && second ? inner.H5T_cmp(first, second, false) == 0 : h5.H5Tequal(a, b) > 0;
+}
+
+size_t inspect_type_size(hid_t type)
+{
+    const void *found = object(type, H5I_DATATYPE);
+    return found ? inner.H5T_get_size(found) : h5.H5Tget_size(type);
+}
+
+herr_t inspect_property(hid_t list, const char *name, void *value)
+{
+    void *found = object(list, H5I_GENPROP_LST);
+    return found ? inner.H5P_peek(found, name, value) : h5.H5Pget(list, name, value);
+}
+
+bool inspect_has_transform(hid_t dxpl)
+{
+    void *found = object(dxpl, H5I_GENPROP_LST), *transform = NULL;
+    if (found)
+        return inner.H5P_peek(found, "data_transform", &transform) < 0 || transform;
+    /* This one reports "none" as an error. */
+    struct quiet quiet = quiet_begin();
+    bool has = h5.H5Pget_data_transform(dxpl, NULL, 0) > 0;
+    quiet_end(quiet);
+    return has;
+}

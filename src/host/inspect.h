@@ -1,0 +1,27 @@
+/* The questions that every write asks about its arguments.
+ *
+ * A public HDF5 function takes a lock and allocates a context, and six of them cost as much as a
+ * small native write. In the releases that we have tested, these call what the public functions
+ * call. Only pointers cross, so no structure's layout is assumed. Use them only in a callback. */
+#pragma once
+
+#include "host/host.h"
+
+void inspect_bind(void *library);
+
+/* As H5Sget_select_npoints, H5Sget_select_type, H5Sget_simple_extent_dims, H5Sget_select_bounds. */
+hssize_t inspect_selected(hid_t space);
+H5S_sel_type inspect_selection_type(hid_t space);
+int inspect_extent(hid_t space, hsize_t *dims);
+herr_t inspect_bounds(hid_t space, hsize_t *first, hsize_t *last);
+
+bool inspect_is_type(hid_t id);
+
+/* Both must be types. */
+bool inspect_same_type(hid_t a, hid_t b);
+size_t inspect_type_size(hid_t type);
+
+/* A property that is plain data, by HDF5's name for it. */
+herr_t inspect_property(hid_t list, const char *name, void *value);
+
+bool inspect_has_transform(hid_t dxpl);
