@@ -165,11 +165,14 @@ static bool goes_direct(struct emission *out, const struct tile *tile, bool whol
     if (!profile->filtered)
         return whole || (bridged && is_blank(profile, tile));
 
-    bool edge = false;
-    for (unsigned d = 0; d < profile->rank; d++)
+    bool edge = false, finished = tile->solid && !tile->torn;
+    for (unsigned d = 0; d < profile->rank; d++) {
         edge |= tile->box.start[d] + tile->box.count[d] > profile->dims[d];
+        finished &= tile->hull.count[d] ==
+                    min_u64(tile->box.count[d], profile->max_dims[d] - tile->box.start[d]);
+    }
     bool blank = is_blank(profile, tile);
-    if ((edge && profile->raw_edges) || !(out->partial_chunks_direct || (whole && blank)))
+    if ((edge && profile->raw_edges) || !(out->partial_chunks_direct || (finished && blank)))
         return false;
     return (blank || profile->regular_chunks || may_replace(out, tile, edge)) && open_encoder(out);
 }
