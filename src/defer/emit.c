@@ -18,6 +18,7 @@ struct emission {
     struct tiles tiles;
     bool owns_file; /* so it may rewrite what lies between the written elements */
     bool whole_chunks_direct, partial_chunks_direct;
+    bool was_cached;
     struct encoder *encoder;
 };
 
@@ -171,10 +172,15 @@ static bool goes_direct(struct emission *out, const struct tile *tile, bool whol
         finished &= tile->hull.count[d] ==
                     min_u64(tile->box.count[d], profile->max_dims[d] - tile->box.start[d]);
     }
-    bool blank = is_blank(profile, tile);
-    if ((edge && profile->raw_edges) || !(out->partial_chunks_direct || (finished && blank)))
+    if (edge && profile->raw_edges)
         return false;
-    return (blank || profile->regular_chunks || may_replace(out, tile, edge)) && open_encoder(out);
+    bool blank = is_blank(profile, tile), direct;
+    if (out->partial_chunks_direct)
+        direct = blank || profile->regular_chunks || may_replace(out, tile, edge);
+    else /* asking for the size would write the chunk out of native's cache */
+        direct = finished &&
+                 (blank || (!out->was_cached && !io_stored_size(out->io.dataset, tile->box.start)));
+    return direct && open_encoder(out);
 }
 
 static void emit_tile(struct emission *out, struct tile *tile)
@@ -217,6 +223,7 @@ static void begin(struct emission *out, struct dataset *dataset)
     out->io = io_open(dataset);
     out->profile = dataset->profile;
     out->encoder = NULL;
+    out->was_cached = dataset->cached_below;
     out->owns_file = out->whole_chunks_direct = out->partial_chunks_direct = false;
 }
 

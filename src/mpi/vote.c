@@ -225,8 +225,10 @@ static void commit(const struct call *call, const struct hull *all_new)
         shared->chunks += new_chunks(slot, &write->file);
     }
     /* Programs check this to see that they got collective I/O, as they will. */
-    int mode = profile->chunked ? CHUNK_COLLECTIVE : CONTIGUOUS_COLLECTIVE;
-    h5.H5Pset(write->dxpl, "actual_io_mode", &mode);
+    int mode = profile->chunked ? CHUNK_COLLECTIVE : CONTIGUOUS_COLLECTIVE, before = 0;
+    inspect_property(write->dxpl, "actual_io_mode", &before);
+    if (mode != before)
+        h5.H5Pset(write->dxpl, "actual_io_mode", &mode);
 }
 
 bool shared_write(struct file *file, struct write *write, bool ready, bool in_batch)
