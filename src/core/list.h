@@ -14,10 +14,13 @@ struct link {
     }
 #define OWNER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 /* The body may remove `at`, and no other link. */
 #define LIST_EACH(at, head)                                                                        \
     for (struct link *at = (head)->next, *at##_next = at->next; (at) != (head);                    \
          (at) = at##_next, at##_next = (at)->next)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void list_init(struct link *link)
 {

@@ -52,7 +52,8 @@ static unsigned char *merge(struct log *log, const struct piece *piece)
     struct piece last = {.rank = log->rank, .element = log->element};
     piece_load(&last, log->buffer.bytes + log->last);
     if (last.step || piece->step || last.n_fields != piece->n_fields ||
-        (last.n_fields && memcmp(last.fields, piece->fields, last.n_fields * sizeof *last.fields)))
+        (last.n_fields &&
+         memcmp(last.fields, piece->fields, last.n_fields * sizeof *last.fields) != 0))
         return NULL;
 
     unsigned d = 0, rank = log->rank;

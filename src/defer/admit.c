@@ -116,7 +116,7 @@ bool admit_wants(struct write *write)
     const struct file *file = dataset->file;
     if (!file->mpi_driver && transfer_is_collective(write->dxpl))
         return write_refuse(write, FORWARD_TRANSFER);
-    if (file->many_ranks && dataset->profile->filtered)
+    if (file->many_ranks && profile_of(dataset)->filtered)
         return write_refuse(write, FORWARD_INDEPENDENT);
     if (!lower_of(write->handle)->native && !selection_is_run(&write->file))
         return write_refuse(write, FORWARD_FILE);

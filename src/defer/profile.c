@@ -228,7 +228,7 @@ struct profile *profile_of(struct dataset *dataset)
 
     struct quiet quiet = quiet_begin();
     if (dataset->profile) {
-        uint64_t dims[MAX_RANK];
+        uint64_t dims[MAX_RANK] = {0};
         profile_distrust(dataset);
         if (extent_below(dataset, dims, NULL) == (int)dataset->profile->rank)
             profile_resized(dataset, dims);

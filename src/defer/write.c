@@ -182,15 +182,12 @@ static uint64_t elements_of(const struct write *write)
     return elements > 0 ? (uint64_t)elements : 0;
 }
 
-static uint64_t count_in(const struct write *write, struct counters *counters)
+static uint64_t count_in(const struct write *write, const struct profile *profile,
+                         struct counters *counters)
 {
-    struct dataset *dataset = write->handle->dataset;
-    const struct profile *profile = dataset ? dataset->profile : NULL;
     size_t element =
         profile && profile->bufferable ? profile->element : inspect_type_size(write->memory_type);
     uint64_t bytes = elements_of(write) * element;
-    if (dataset)
-        dataset->written = true;
     counters->count[COUNT_WRITES_IN]++;
     counters->count[COUNT_BYTES_IN] += bytes;
     return bytes;
@@ -198,12 +195,15 @@ static uint64_t count_in(const struct write *write, struct counters *counters)
 
 void write_count_buffered(const struct write *write)
 {
-    count_in(write, &write->handle->dataset->counters);
+    struct dataset *dataset = write->handle->dataset;
+    dataset->written = true;
+    count_in(write, dataset->profile, &dataset->counters);
 }
 
-static void count_forwarded(const struct write *write, struct counters *counters)
+static void count_forwarded(const struct write *write, const struct profile *profile,
+                            struct counters *counters)
 {
-    counters->count[COUNT_BYTES_OUT] += count_in(write, counters);
+    counters->count[COUNT_BYTES_OUT] += count_in(write, profile, counters);
     counters->count[COUNT_WRITES_OUT]++;
     counters->forwards[write->reason]++;
 }
@@ -212,10 +212,10 @@ void write_count_forwarded(const struct write *write)
 {
     const struct handle *handle = write->handle;
     if (handle->dataset) {
-        count_forwarded(write, &handle->dataset->counters);
+        count_forwarded(write, handle->dataset->profile, &handle->dataset->counters);
     } else if (handle->origin->file) {
         struct counters counters = {0};
-        count_forwarded(write, &counters);
+        count_forwarded(write, NULL, &counters);
         reports_add(handle->origin->file, handle, &counters);
     }
 }

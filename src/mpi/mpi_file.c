@@ -26,7 +26,7 @@ bool mpi_file_learn(struct shared *shared, const struct handle *handle)
     mpi_handle info = 0;
     if (BELOW(lower_of(handle), file_cls.optional, handle->below, &args, *h5.default_dxpl, NULL) <
             0 ||
-        mpi.File_get_info(shared->mpi_file = *mpi_file, &info) != 0)
+        !mpi_file || mpi.File_get_info(shared->mpi_file = *mpi_file, &info) != 0)
         return false;
     char visible[HINT_MAX];
     get_hint(mpi_adopt(info), sieving_key, shared->sieving, "disable");

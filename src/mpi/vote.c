@@ -121,6 +121,7 @@ static bool keeps_ranks_apart(struct shared *shared, unsigned slot, const struct
 struct call {
     struct shared *shared;
     struct write *write;
+    struct dataset *dataset;
     int64_t settings;
     struct hull hull;
     unsigned slot;
@@ -137,7 +138,7 @@ static size_t slot_charge(const struct shared *shared)
 static bool append(struct call *call)
 {
     struct shared *shared = call->shared;
-    struct dataset *dataset = call->write->handle->dataset;
+    struct dataset *dataset = call->dataset;
     call->slot = dataset->journal_slot ? dataset->journal_slot : shared->slots + 1;
     struct timing outer = phase_enter(dataset, PHASE_BUFFER);
     call->appended = call->slot <= shared->slots_max &&
@@ -169,7 +170,7 @@ static int64_t wish_to_drain(struct call *call, bool ready)
         return DRAIN_AGE + 1;
     if (!ready)
         return 0;
-    unsigned slot = call->write->handle->dataset->journal_slot;
+    unsigned slot = call->dataset->journal_slot;
     if (slot && shared->slot[slot].settings != call->settings)
         return DRAIN_ORDER + 1;
     return !shared->journal || is_full(shared) || !append(call) ? DRAIN_BUDGET + 1 : 0;
@@ -178,7 +179,7 @@ static int64_t wish_to_drain(struct call *call, bool ready)
 static void open_slot(const struct call *call)
 {
     struct shared *shared = call->shared;
-    struct dataset *dataset = call->write->handle->dataset;
+    struct dataset *dataset = call->dataset;
     bool new_settings = true;
     for (unsigned i = 1; i <= shared->slots && new_settings; i++)
         new_settings = shared->slot[i].settings != call->settings;
@@ -242,7 +243,8 @@ bool shared_write(struct file *file, struct write *write, bool ready, bool in_ba
         return write_refuse(write, FORWARD_OBSERVED);
     }
 
-    struct call call = {shared, write};
+    ready = ready && dataset;
+    struct call call = {shared, write, dataset};
     struct vote vote = {!ready, .drain_to_forward = in_batch || !dataset || dataset->journal_slot};
     if (ready) {
         drain_dataset(dataset, DRAIN_ORDER);
@@ -255,7 +257,7 @@ bool shared_write(struct file *file, struct write *write, bool ready, bool in_ba
     vote.drain = wish_to_drain(&call, ready);
     agree(shared, &vote, sizeof vote);
 
-    bool forward = vote.forward || vote.call != -vote.minus_call;
+    bool forward = !ready || vote.forward || vote.call != -vote.minus_call;
     if (!vote.drain &&
         (forward ? vote.drain_to_forward
                  : dataset->journal_slot &&
