@@ -166,8 +166,9 @@ def start(*command):
 def test_signals_reach_the_command(name):
     number = signal.Signals[f"SIG{name}"]
     program = (
-        f"import signal, sys, time; signal.signal({number:d}, lambda *_: sys.exit(42));"
-        "print('ready', flush=True); time.sleep(60)"
+        f"import signal, sys; wanted = [{number:d}];"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, wanted);"
+        "print('ready', flush=True); sys.exit(42 if signal.sigtimedwait(wanted, 20) else 1)"
     )
     with start(sys.executable, "-c", program) as process:
         process.send_signal(number)
