@@ -45,6 +45,12 @@ static bool lossless(H5Z_filter_t filter)
     return false;
 }
 
+/* szip stores only a type's precision. */
+static bool uses_every_bit(hid_t type)
+{
+    return h5.H5Tget_precision(type) == 8 * h5.H5Tget_size(type);
+}
+
 static bool can_encode(H5Z_filter_t filter)
 {
     unsigned abilities = 0;
@@ -60,14 +66,14 @@ static bool learn_filters(struct profile *profile, hid_t dcpl)
         size_t count = FILTER_VALUES;
         H5Z_filter_t filter =
             h5.H5Pget_filter2(dcpl, (unsigned)i, &flags, &count, values, 0, NULL, NULL);
-        if (!lossless(filter) || !can_encode(filter))
+        if (!lossless(filter) || !can_encode(filter) ||
+            (filter == H5Z_FILTER_SZIP && !uses_every_bit(profile->type)))
             return false;
         profile->direct &= count <= FILTER_VALUES &&
                            pipeline_add(&profile->pipeline, filter, flags, count, values);
     }
     unsigned options = 0;
-    profile->filtered = filters > 0;
-    if (profile->filtered && h5.H5Pget_chunk_opts(dcpl, &options) < 0)
+    if (h5.H5Pget_chunk_opts(dcpl, &options) < 0)
         return false;
     profile->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
     return filters >= 0;
@@ -138,8 +144,8 @@ static bool learn_storage(struct dataset *dataset, hid_t dcpl)
     profile->obstacle = FORWARD_LAYOUT;
     if (profile->rank == 0)
         return false;
-    if (profile->chunked ? h5.H5Pget_chunk(dcpl, (int)profile->rank, profile->chunk) < 0 ||
-                               !learn_filters(profile, dcpl)
+    profile->filtered = profile->chunked && h5.H5Pget_nfilters(dcpl) != 0;
+    if (profile->chunked ? h5.H5Pget_chunk(dcpl, (int)profile->rank, profile->chunk) < 0
                          : layout != H5D_CONTIGUOUS || h5.H5Pget_external_count(dcpl) != 0)
         return false;
 
@@ -155,7 +161,8 @@ static bool learn_storage(struct dataset *dataset, hid_t dcpl)
         return false;
 
     profile->obstacle = FORWARD_LAYOUT;
-    return learn_fill(profile, dcpl) && profile_extent_fits(profile, profile->dims);
+    return (!profile->filtered || learn_filters(profile, dcpl)) && learn_fill(profile, dcpl) &&
+           profile_extent_fits(profile, profile->dims);
 }
 
 static void learn_history(struct dataset *dataset)

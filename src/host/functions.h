@@ -19,7 +19,7 @@
     X(H5Sis_regular_hyperslab) X(H5Smodify_select) X(H5Ssel_iter_close) X(H5Ssel_iter_create) \
     X(H5Ssel_iter_get_seq_list) X(H5Sselect_elements) X(H5Sselect_hyperslab) X(H5Sselect_none) \
     X(H5Sselect_valid) X(H5Tclose) X(H5Tcompiler_conv) X(H5Tconvert) X(H5Tequal) X(H5Tget_class) \
-    X(H5Tget_member_type) X(H5Tget_nmembers) X(H5Tget_size) X(H5Tget_super) \
+    X(H5Tget_member_type) X(H5Tget_nmembers) X(H5Tget_precision) X(H5Tget_size) X(H5Tget_super) \
     X(H5Tis_variable_str) X(H5VLclose) X(H5VLconnector_str_to_info) X(H5VLdataset_optional_op) \
     X(H5VLfile_close) X(H5VLfile_create) X(H5VLfile_open) X(H5VLfile_specific) \
     X(H5VLfree_connector_info) X(H5VLget_file_type) X(H5VLget_value) \

@@ -111,7 +111,7 @@ static void choose_fill(const struct dataset *dataset, hid_t dcpl)
     H5D_alloc_time_t allocation = one_in(3) ? (H5D_alloc_time_t)below(4) : H5D_ALLOC_TIME_DEFAULT;
     bool has_value = is_flat(dataset->type) && one_in(2);
     bool unfilled = fill_time == H5D_FILL_TIME_NEVER
-                        ? !dataset->filters
+                        ? !dataset->filters || dataset->plain_edges
                         : dataset->layout == H5D_CONTIGUOUS && !has_value;
     if (unfilled && world.setting.frees_space)
         fill_time = H5D_FILL_TIME_ALLOC;
@@ -119,7 +119,9 @@ static void choose_fill(const struct dataset *dataset, hid_t dcpl)
      */
     bool unsafe_late = allocation == H5D_ALLOC_TIME_LATE && dataset->layout == H5D_CHUNKED &&
                        (!dataset->filters || dataset->plain_edges);
-    if (dataset->layout == H5D_COMPACT || unsafe_late)
+    /* Growth reads an unfiltered edge chunk to filter it, even if there is none. */
+    bool unsafe_growth = dataset->plain_edges && !dataset->rigid;
+    if (dataset->layout == H5D_COMPACT || unsafe_late || unsafe_growth)
         allocation = H5D_ALLOC_TIME_EARLY;
     if (has_value) {
         unsigned char value[LARGEST_ELEMENT];

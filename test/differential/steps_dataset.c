@@ -59,6 +59,10 @@ void describe(struct handle *handle)
 
 static void observe_stored_size(const struct dataset *dataset, hsize_t size)
 {
+    /* Native gives 0 for a dataset's only chunk while that is in its cache. */
+    if (dataset->layout == H5D_CHUNKED &&
+        product(dataset->rank, dataset->chunk) >= product(dataset->rank, dataset->limit))
+        return;
     VALUE(dataset->compressed ? size > 0 : size);
 }
 
@@ -247,6 +251,9 @@ static herr_t visit_attribute(hid_t id, const char *name, const H5A_info_t *info
 /* For a type with pointers, native calls the connector while it has the object's header pinned. */
 void use_attribute(struct handle *handle)
 {
+    /* SWMR allows no new attributes either: native's cache then fails, or corrupts the heap. */
+    if (world.swmr)
+        return;
     const struct type *type = any_attribute_type(world.setting.frees_space);
     max_align_t value[LARGEST_ELEMENT];
     SAY("read, write and list attributes of d%d: %s", handle->name, type->name);

@@ -65,7 +65,8 @@ void copy_object(int target)
     if (!source || name < 0 || source->layout == H5D_VIRTUAL || !is_flat(source->type) ||
         world.swmr)
         return;
-    if (source->swizzled || (source->filters && source->mapped))
+    /* It also crashes on a committed type that is open. */
+    if (source->swizzled || source->committed || (source->filters && source->mapped))
         return;
     if (source->filters)
         close_handles_of(source);
