@@ -26,7 +26,7 @@ struct model {
 
 static uint64_t below(uint64_t limit)
 {
-    return (uint64_t)random() % limit;
+    return (uint64_t)random() % max_u64(limit, 1);
 }
 
 /* Often the write before, moved along one dimension or repeated, so that pieces merge. */

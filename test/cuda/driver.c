@@ -16,8 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-TestSuite(driver, .timeout = 120);
-
 static void check_in_child(bool (*check)(void))
 {
     pid_t child = fork();

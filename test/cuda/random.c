@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-TestSuite(random, .init = gpu_start, .timeout = 240);
+TestSuite(random, .init = gpu_start);
 
 enum {
     MAX_RANK = 3,

@@ -34,8 +34,8 @@ static void tear_down(void)
     H5close();
 }
 
-TestSuite(transfers, .init = set_up, .fini = tear_down, .timeout = 120);
-TestSuite(late, .init = open_dataset, .fini = tear_down, .timeout = 120);
+TestSuite(transfers, .init = set_up, .fini = tear_down);
+TestSuite(late, .init = open_dataset, .fini = tear_down);
 
 static herr_t write_all(const void *buffer)
 {

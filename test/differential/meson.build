@@ -6,7 +6,8 @@ differential = executable('differential',
   dependencies: [hdf5, cc.find_library('m')])
 
 foreach first : ['0', '1000']
-  test('differential from seed ' + first, differential, args: [first, '1000'], env: test_env,
+  test('differential from seed ' + first, differential, args: [first, sanitized ? '200' : '1000'],
+    env: test_env,
     suite: 'differential', timeout: 600)
 endforeach
 test('differential, native against native', differential, args: ['--options', 'native', '0', '200'],

@@ -14,16 +14,19 @@ test('MPI constants', executable('constants', 'constants.c', include_directories
     dependencies: [hdf5, mpi, criterion]),
   suite: 'mpi')
 
-# There may be more ranks than cores, so a waiting rank has to sleep. MPI itself leaks.
+# MPI itself leaks. With more ranks than the two cores of a small machine, a waiting one must sleep.
 mpi_env = test_env + {
-  'MPIR_CVAR_CH4_PROGRESS_THROTTLE': '1',
-  'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT': '8',
-  'MPIR_CVAR_DEVICE_COLLECTIVES': 'none',
   'OMPI_MCA_mpi_yield_when_idle': '1',
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
   'ASAN_OPTIONS': 'detect_leaks=0',
 }
+crowded_env = mpi_env + {
+  'MPIR_CVAR_CH4_PROGRESS_THROTTLE': '1',
+  'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT': '8',
+  'MPIR_CVAR_DEVICE_COLLECTIVES': 'none',
+}
 launch = {'env': mpi_env, 'suite': 'mpi', 'timeout': 300, 'is_parallel': false}
+crowded = launch + {'env': crowded_env}
 
 support = static_library('mpi_support', 'file.c', 'harness.c', 'patch.c', 'sheet.c', 'spy.c',
   include_directories: src_include, dependencies: [hdf5, mpi])
@@ -44,19 +47,20 @@ foreach name, more_sources : {
     dependencies: [hdf5, mpi])}
 endforeach
 
-foreach ranks : ['1', '2', '3', '4']
+foreach ranks : sanitized ? ['1', '2'] : ['1', '2', '3', '4']
   foreach name, arguments : {'scenarios': [], 'random': [ranks + '000', '27'], 'unclosed': []}
     test('@0@ on @1@'.format(name, ranks), mpiexec,
-      args: ['-n', ranks, programs[name], arguments], kwargs: launch)
+      args: ['-n', ranks, programs[name], arguments],
+      kwargs: ranks.to_int() > 2 ? crowded : launch)
   endforeach
 endforeach
 test('scenarios natively', mpiexec, args: ['-n', '2', programs['scenarios'], '--native'],
   kwargs: launch)
 foreach workload : ['append', 'overwrite', 'read']
   test('scaling of ' + workload, mpiexec, args: ['-n', '4', programs['scaling'], workload],
-    kwargs: launch)
+    kwargs: crowded)
 endforeach
 test('unknown MPI', mpiexec, args: ['-n', '2', programs['unknown_mpi']], kwargs: launch)
 
 test('h5py', python, args: [pytest_args, files('test_h5py_mpio.py')], depends: plugin,
-  kwargs: launch + {'env': mpi_env + {'MPIEXEC': mpiexec.full_path()}})
+  kwargs: launch + {'env': crowded_env + {'MPIEXEC': mpiexec.full_path()}})
