@@ -32,8 +32,9 @@ struct dataset {
     uint64_t epoch; /* see profiles_distrust */
     uint64_t batch; /* the last H5Dwrite_multi that named it */
 
-    bool created, created_filtered;
-    bool known_real; /* as against virtual */
+    bool created, created_filtered, default_creation;
+    uint64_t created_elements; /* for counting a write of everything, until it is resized */
+    bool known_real;           /* as against virtual */
     bool written, resized;
     bool cached_below; /* native may have cached some of its data */
     bool damaged;      /* buffered data failed to reach it */

@@ -84,9 +84,6 @@ bool hold_opened(struct handle *handle, hid_t dapl, bool created)
     struct dataset *dataset = dataset_attach(handle, created);
     if (!dataset)
         return true;
-    /* Later this rank may be alone, and HDF5 may want every rank for reading the header again. */
-    if (dataset->file->shared)
-        profile_of(dataset);
     if (dataset_has_one_handle(dataset)) {
         if (!is_default(dapl) && file_may_buffer(dataset->file))
             dataset->access = h5.H5Pcopy(dapl);

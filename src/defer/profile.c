@@ -242,6 +242,8 @@ struct profile *profile_of(struct dataset *dataset)
         else
             dataset->profile->bufferable = false;
         dataset->epoch = profiles_epoch;
+    } else if (dataset->default_creation && lower_of(dataset_handle(dataset))->native) {
+        learn(dataset, *h5.default_dcpl);
     } else {
         hid_t dcpl = dataset_get(dataset_handle(dataset), H5VL_DATASET_GET_DCPL);
         if (dcpl >= 0) {

@@ -174,6 +174,9 @@ static uint64_t elements_of(const struct write *write)
     if (space != H5S_ALL && space != H5S_BLOCK)
         return (uint64_t)inspect_selected(space);
 
+    const struct dataset *dataset = write->handle->dataset;
+    if (dataset && dataset->created_elements && !dataset->resized)
+        return dataset->created_elements;
     struct quiet quiet = quiet_begin();
     space = dataset_get(write->handle, H5VL_DATASET_GET_SPACE);
     hssize_t elements = inspect_selected(space);

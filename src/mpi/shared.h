@@ -22,6 +22,14 @@ void shared_close(struct file *file);
 
 bool shared_buffers(const struct file *file);
 
+/* As a dataset is opened. Later this rank may be alone, and HDF5 may want every rank for reading
+ * the header again. */
+static inline void shared_learn(struct dataset *dataset)
+{
+    if (dataset && dataset->file->shared)
+        profile_of(dataset);
+}
+
 /* These are collective. */
 
 /* Whether this rank could buffer its part of a collective write. */

@@ -9,9 +9,12 @@
 #include "vol/device.h"
 #include "vol/open.h"
 
-static void note_creation(struct dataset *dataset, hid_t dcpl)
+static void note_creation(struct dataset *dataset, hid_t space, hid_t dcpl)
 {
-    bool standard = dcpl == *h5.default_dcpl;
+    uint64_t dims[MAX_RANK];
+    int rank = inspect_extent(space, dims);
+    dataset->created_elements = rank > 0 ? volume((unsigned)rank, dims) : 0;
+    bool standard = dataset->default_creation = dcpl == *h5.default_dcpl;
     dataset->created_filtered = !standard && h5.H5Pget_nfilters(dcpl) > 0;
     dataset->known_real = standard || h5.H5Pget_layout(dcpl) != H5D_VIRTUAL;
 }
@@ -27,7 +30,8 @@ static void *dataset_create(void *object, const H5VL_loc_params_t *where, const 
         return NULL;
     hold_opened(handle, dapl, true);
     if (handle->dataset)
-        note_creation(handle->dataset, dcpl);
+        note_creation(handle->dataset, space, dcpl);
+    shared_learn(handle->dataset);
     if (name && where->type == H5VL_OBJECT_BY_SELF)
         path_set(handle, parent, name);
     return handle;

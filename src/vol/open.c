@@ -2,6 +2,7 @@
 
 #include "defer/hold.h"
 #include "defer/path.h"
+#include "mpi/shared.h"
 #include "vol/barrier.h"
 
 struct handle *open_child(const struct opening *opening,
@@ -19,6 +20,7 @@ struct handle *open_child(const struct opening *opening,
         if (!handle_adopt(handle, open_below(opening, &handle->type)))
             return NULL;
     } while (handle->type == H5I_DATASET && !hold_opened(handle, opening->dapl, false));
+    shared_learn(handle->dataset);
     handle->nameless = opening->where->type == H5VL_OBJECT_BY_TOKEN;
     if (opening->name)
         path_set(handle, parent, opening->name);

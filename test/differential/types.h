@@ -27,9 +27,9 @@ enum {
 
 struct type {
     const char *name;
-    enum family family;
     hid_t id;
     size_t size;
+    enum family family;
     bool partial; /* some fields of a record: a memory type only */
     bool padded;
     unsigned char significant[LARGEST_ELEMENT]; /* 0 for a byte of padding, else 0xff */
