@@ -38,6 +38,7 @@ static void account_for(struct log *log, const struct piece *piece)
     log->used = log->last + piece_stored_size(piece);
     log->last_visits = log_tiles_touched(log, piece);
     log->visits += log->last_visits;
+    log->values += piece_bytes(piece);
     log->has_fields |= piece->n_fields > 0;
     for (unsigned d = 0; d < log->rank; d++) {
         log->low[d] = log->pieces ? min_u64(log->low[d], piece->start[d]) : piece->start[d];
@@ -70,6 +71,7 @@ static unsigned char *merge(struct log *log, const struct piece *piece)
         return NULL;
 
     values += piece_bytes(&last);
+    log->values -= piece_bytes(&last);
     ((uint64_t *)last.count)[d] += piece->count[d];
     log->visits -= log->last_visits;
     account_for(log, &last);
@@ -101,7 +103,7 @@ bool log_meets(const struct log *log, const uint64_t *low, const uint64_t *high)
 
 static void forget(struct log *log)
 {
-    log->used = log->last = log->pieces = log->visits = 0;
+    log->used = log->last = log->pieces = log->values = log->visits = 0;
     log->has_fields = false;
 }
 
@@ -158,7 +160,7 @@ void log_check(const struct log *log)
     assert(seen.used == log->used && seen.pieces == log->pieces && seen.last == log->last);
     assert(!log->pieces || (same_coordinates(log->rank, low, log->low) &&
                             same_coordinates(log->rank, high, log->high)));
-    assert(seen.visits == log->visits);
+    assert(seen.visits == log->visits && seen.values == log->values);
     assert(log->used + log->visits * VISIT_COST <= log->buffer.capacity);
 #endif
     (void)log;

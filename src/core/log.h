@@ -17,6 +17,7 @@ struct log {
     uint64_t *low, *high; /* `rank` each, from the owner; high is one past the end */
     struct buffer buffer;
     size_t used, last, pieces;
+    uint64_t values; /* their bytes, in all pieces */
     uint64_t visits, last_visits;
     bool has_fields;
 };

@@ -222,24 +222,25 @@ static bool needs_batches(struct write *write)
            shape_memory_like_file(write);
 }
 
-/* A log that is one box of whole tiles, less its last row of them, has nothing left to gain. */
+/* A log with enough data to fill its bounds, which are whole tiles but for the last row of them,
+ * has little left to gain. Fresh memory costs more than reusing what it has. */
 static bool has_batch_ready(const struct dataset *dataset)
 {
     const struct log *log = &dataset->log;
     const struct profile *profile = dataset->profile;
-    if (log->pieces != 1 || log->used < batch_bytes(dataset) || log->has_fields ||
-        dataset->file->many_ranks)
+    if (log->values < batch_bytes(dataset) || dataset->file->many_ranks)
         return false;
     uint64_t row_bytes = profile->element;
-    for (unsigned d = 1; d < log->rank; d++) {
+    for (unsigned d = 1; d < log->rank; d++)
+        row_bytes *= log->high[d] - log->low[d];
+    if (log->values < (log->high[0] - log->low[0]) * row_bytes)
+        return false;
+    for (unsigned d = 1; d < log->rank; d++)
         if (log->low[d] % log->tile[d] ||
             (log->high[d] % log->tile[d] && log->high[d] != profile->dims[d]))
             return false;
-        row_bytes *= log->high[d] - log->low[d];
-    }
     uint64_t end = finished_rows(dataset);
-    return log->used >= (log->high[0] - log->low[0]) * row_bytes && end > log->low[0] &&
-           (end - log->low[0]) * row_bytes >= batch_bytes(dataset);
+    return end > log->low[0] && (end - log->low[0]) * row_bytes >= batch_bytes(dataset);
 }
 
 bool admit_take(struct write *write)
