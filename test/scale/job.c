@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -101,6 +102,12 @@ struct launch {
 static void measure(const void *argument)
 {
     const struct launch *launch = argument;
+    /* The kernel counts resident pages in batches for each CPU, so moving blurs the figures. */
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    MUST(sched_setaffinity(0, sizeof one, &one));
+
     struct rlimit files;
     MUST(getrlimit(RLIMIT_NOFILE, &files));
     files.rlim_cur = files.rlim_max;
