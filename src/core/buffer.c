@@ -10,7 +10,7 @@
  * huge pages, without which page faults cost more than filling them. */
 enum {
     HUGE_PAGE = 2 << 20,
-    MAPPED_FROM = 256 << 10
+    MAPPED_FROM = 128 << 10
 };
 
 /* Growing on the heap leaves about as much again in holes. */

@@ -47,7 +47,8 @@ bool type_is_plain(hid_t type, bool *has_members)
     }
 }
 
-hid_t type_keep(const struct handle *handle, hid_t type)
+/* A copy that H5Fget_obj_ids does not list, so the program cannot close it. */
+static hid_t type_keep(const struct handle *handle, hid_t type)
 {
     /* The file is used only for types that are not plain. */
     hid_t kept = h5.H5VLget_file_type(handle->below, lower_of(handle)->id, type);
@@ -56,12 +57,52 @@ hid_t type_keep(const struct handle *handle, hid_t type)
     return kept;
 }
 
-void type_drop(hid_t kept)
+static void type_drop(hid_t kept)
 {
-    if (kept < 0)
-        return;
     h5.H5Tclose(kept);
     memory_refund(TYPE_COST);
+}
+
+static void conversions_free(struct conversion *conversion)
+{
+    for (struct conversion *next; conversion; conversion = next) {
+        next = conversion->next;
+        if (!conversion->identical)
+            type_drop(conversion->memory_type);
+        memory_free(conversion);
+    }
+}
+
+static struct kind *latest_kind;
+
+struct kind *kind_of(const struct handle *handle, hid_t type)
+{
+    bool native = lower_of(handle)->native;
+    if (latest_kind && latest_kind->native == native &&
+        inspect_same_type(type, latest_kind->type)) {
+        latest_kind->references++;
+        return latest_kind;
+    }
+    struct kind *kind = memory_zalloc(sizeof *kind);
+    if (!kind || !type_is_plain(type, &kind->has_members) ||
+        (kind->type = type_keep(handle, type)) < 0) {
+        memory_free(kind);
+        return NULL;
+    }
+    kind->references = 1;
+    kind->native = native;
+    return latest_kind = kind;
+}
+
+void kind_release(struct kind *kind)
+{
+    if (!kind || --kind->references)
+        return;
+    if (kind == latest_kind)
+        latest_kind = NULL;
+    conversions_free(kind->conversions);
+    type_drop(kind->type);
+    memory_free(kind);
 }
 
 static size_t values_bytes(const struct profile *profile, size_t memory_size, size_t elements)
@@ -72,7 +113,7 @@ static size_t values_bytes(const struct profile *profile, size_t memory_size, si
 size_t conversion_bytes(const struct profile *profile, const struct conversion *conversion,
                         size_t elements)
 {
-    size_t background = profile->has_members && !conversion->identical ? profile->element : 0;
+    size_t background = profile->kind->has_members && !conversion->identical ? profile->element : 0;
     return values_bytes(profile, conversion->memory_size, elements) + elements * background;
 }
 
@@ -91,7 +132,7 @@ static int find_fields(const struct profile *profile, hid_t memory_type, size_t 
             count = -1;
     }
     for (uint32_t at = 0; at < profile->element && count >= 0; at++) {
-        if (profile->has_members && first[at] != second[at])
+        if (profile->kind->has_members && first[at] != second[at])
             continue;
         if (count && fields[count - 1].offset + fields[count - 1].size == at)
             fields[count - 1].size++;
@@ -138,7 +179,7 @@ static struct conversion *learn(struct dataset *dataset, hid_t memory_type)
 
 const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_type)
 {
-    struct conversion **at = &dataset->profile->conversions, *found = *at;
+    struct conversion **at = &dataset->profile->kind->conversions, *found = *at;
     while (found && found->predefined != memory_type)
         found = found->next;
     if (found && memory_type > 0)
@@ -152,7 +193,7 @@ const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_t
     if (!*at) {
         struct quiet quiet = quiet_begin();
         if (kept == CONVERSIONS_KEPT) {
-            at = &dataset->profile->conversions;
+            at = &dataset->profile->kind->conversions;
             conversions_free(*at);
         }
         *at = learn(dataset, memory_type);
@@ -163,16 +204,6 @@ const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_t
     return *at && (*at)->possible ? *at : NULL;
 }
 
-void conversions_free(struct conversion *conversion)
-{
-    for (struct conversion *next; conversion; conversion = next) {
-        next = conversion->next;
-        if (!conversion->identical)
-            type_drop(conversion->memory_type);
-        memory_free(conversion);
-    }
-}
-
 bool conversion_apply(const struct profile *profile, const struct conversion *conversion,
                       size_t elements, unsigned char *values)
 {
@@ -180,7 +211,7 @@ bool conversion_apply(const struct profile *profile, const struct conversion *co
         return true;
     size_t bytes = elements * profile->element;
     unsigned char *background = NULL;
-    if (profile->has_members)
+    if (profile->kind->has_members)
         background =
             memset(values + values_bytes(profile, conversion->memory_size, elements), 0, bytes);
     if (h5.H5Tconvert(conversion->memory_type, profile->type, elements, values, background,

@@ -16,14 +16,21 @@ struct conversion {
 /* Whether a type's bytes are its whole value: no variable-length data and no references. */
 bool type_is_plain(hid_t type, bool *has_members);
 
-/* A copy of a plain type that H5Fget_obj_ids does not list, so the program cannot close it. */
-hid_t type_keep(const struct handle *handle, hid_t type);
-void type_drop(hid_t kept);
+/* A plain file type and what is known of converting to it. Datasets that are made one after another
+ * mostly have the same, and share it. */
+struct kind {
+    size_t references;
+    hid_t type;
+    bool has_members, native;
+    struct conversion *conversions;
+};
+
+/* NULL if the type is not plain, or without memory. */
+struct kind *kind_of(const struct handle *handle, hid_t type);
+void kind_release(struct kind *kind);
 
 /* NULL if writes from this type cannot be buffered. */
 const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_type);
-
-void conversions_free(struct conversion *conversion);
 
 /* The space that converting takes. */
 size_t conversion_bytes(const struct profile *profile, const struct conversion *conversion,

@@ -3,6 +3,7 @@
 #include "codec/encoder.h"
 #include "core/memory.h"
 #include "defer/conversion.h"
+#include "host/inspect.h"
 
 #include <string.h>
 
@@ -153,12 +154,12 @@ static bool learn_storage(struct dataset *dataset, hid_t dcpl)
     hid_t type = dataset_get(handle, H5VL_DATASET_GET_TYPE);
     if (type < 0)
         return false;
-    if (type_is_plain(type, &profile->has_members) &&
-        (profile->element = h5.H5Tget_size(type)) <= ELEMENT_MAX)
-        profile->type = type_keep(handle, type);
+    profile->element = inspect_type_size(type);
+    profile->kind = profile->element <= ELEMENT_MAX ? kind_of(handle, type) : NULL;
     h5.H5Tclose(type);
-    if (profile->type < 0)
+    if (!profile->kind)
         return false;
+    profile->type = profile->kind->type;
 
     profile->obstacle = FORWARD_LAYOUT;
     return (!profile->filtered || learn_filters(profile, dcpl)) && learn_fill(profile, dcpl) &&
@@ -209,7 +210,6 @@ static void learn(struct dataset *dataset, hid_t dcpl)
         return;
 
     profile->rank = (unsigned)rank;
-    profile->type = H5I_INVALID_HID;
     profile->dims = profile->storage;
     profile->max_dims = profile->dims + rank;
     profile->chunk = profile->max_dims + rank;
@@ -260,8 +260,7 @@ void profile_free(struct dataset *dataset)
     struct profile *profile = dataset->profile;
     if (!profile)
         return;
-    conversions_free(profile->conversions);
-    type_drop(profile->type);
+    kind_release(profile->kind);
     if (profile->dcpl >= 0)
         h5.H5Pclose(profile->dcpl);
     memory_free(profile->fill);

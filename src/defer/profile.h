@@ -16,8 +16,7 @@ struct profile {
 
     hid_t type;
     size_t element;
-    bool has_members;
-    struct conversion *conversions;
+    struct kind *kind; /* owns `type` */
 
     bool chunked, filtered, raw_edges;
     /* Growing filters raw edges, and late allocation takes the extent of the first write. */

@@ -25,6 +25,7 @@ struct journaled {
     int64_t settings;      /* a digest of the transfer list */
     hid_t dxpl;            /* a copy of it, in the first slot with those settings */
     struct hull hull;      /* of all ranks' data */
+    bool apart;            /* no two ranks' hulls meet */
     uint64_t bytes;        /* of this rank's elements */
     uint64_t chunks;       /* a digest of those that this rank wrote to last */
     size_t charge;         /* for keeping it open */

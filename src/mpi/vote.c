@@ -9,6 +9,8 @@
 #include "mpi/journal.h"
 #include "mpi/shared.h"
 
+#include <string.h>
+
 enum {
     /* Beyond this, moving the data costs more than the call. */
     LARGE_WRITE = 256 << 10,
@@ -24,6 +26,7 @@ struct vote {
     int64_t drain;            /* a reason, plus one */
     int64_t drain_to_forward; /* the write would overtake journaled data */
     int64_t call, minus_call; /* a digest of the dataset and the transfer settings */
+    int64_t grew;             /* the hull of this rank's journaled data */
     struct hull hull;
 };
 
@@ -94,17 +97,19 @@ static int64_t settings_of(const struct write *write)
 
 /* Whether no rank's new data meets another rank's journaled data. Two tests whose cost does not
  * grow with the ranks settle the usual patterns. */
-static bool keeps_ranks_apart(struct shared *shared, unsigned slot, const struct hull *all_new,
+static bool keeps_ranks_apart(struct shared *shared, unsigned slot, const struct vote *vote,
                               const struct hull *mine)
 {
-    if (!hulls_meet(&shared->slot[slot].hull, all_new))
+    bool *apart = &shared->slot[slot].apart;
+    *apart = *apart && !vote->grew;
+    if (*apart || !hulls_meet(&shared->slot[slot].hull, &vote->hull))
         return true;
 
     const struct hull *territory = &journal_entry(shared, slot)->hull;
     struct hull before = {0};
     bool failed = COMMUNICATE(shared, sizeof before, Exscan, territory, &before, HULL_WORDS,
                               mpi.int64, mpi.max, shared->comm) != 0;
-    if (!any_rank(shared, failed || (shared->rank && hulls_meet(territory, &before))))
+    if ((*apart = !any_rank(shared, failed || (shared->rank && hulls_meet(territory, &before)))))
         return true;
 
     size_t size = (size_t)shared->ranks * sizeof *mine;
@@ -255,13 +260,15 @@ bool shared_write(struct file *file, struct write *write, bool ready, bool in_ba
             vote.hull = call.hull = hull_of(&write->file);
     }
     vote.drain = wish_to_drain(&call, ready);
+    vote.grew =
+        call.appended && memcmp(&call.mark.entry.hull, &journal_entry(shared, call.slot)->hull,
+                                sizeof call.hull) != 0;
     agree(shared, &vote, sizeof vote);
 
     bool forward = !ready || vote.forward || vote.call != -vote.minus_call;
-    if (!vote.drain &&
-        (forward ? vote.drain_to_forward
-                 : dataset->journal_slot &&
-                       !keeps_ranks_apart(shared, call.slot, &vote.hull, &call.hull)))
+    if (!vote.drain && (forward ? vote.drain_to_forward
+                                : dataset->journal_slot &&
+                                      !keeps_ranks_apart(shared, call.slot, &vote, &call.hull)))
         vote.drain = DRAIN_ORDER + 1;
     if (forward || vote.drain)
         undo(&call);
