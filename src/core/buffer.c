@@ -13,10 +13,10 @@ enum {
     MAPPED_FROM = 128 << 10
 };
 
-/* Growing on the heap leaves about as much again in holes. */
+/* Growing on the heap leaves about as much again in holes, which stay when it moves out. */
 static size_t buffer_cost(size_t capacity)
 {
-    return capacity < MAPPED_FROM ? 2 * capacity : capacity;
+    return capacity < MAPPED_FROM ? 2 * capacity : capacity + MAPPED_FROM;
 }
 
 size_t buffer_growth(const struct buffer *buffer, size_t capacity)
