@@ -62,6 +62,7 @@ static bool can_encode(H5Z_filter_t filter)
 static bool learn_filters(struct profile *profile, hid_t dcpl)
 {
     int filters = h5.H5Pget_nfilters(dcpl);
+    bool ours = true;
     for (int i = 0; i < filters; i++) {
         unsigned flags, values[FILTER_VALUES];
         size_t count = FILTER_VALUES;
@@ -70,14 +71,16 @@ static bool learn_filters(struct profile *profile, hid_t dcpl)
         if (!lossless(filter) || !can_encode(filter) ||
             (filter == H5Z_FILTER_SZIP && !uses_every_bit(profile->type)))
             return false;
-        profile->direct &= count <= FILTER_VALUES &&
-                           pipeline_add(&profile->pipeline, filter, flags, count, values);
+        ours &= count <= FILTER_VALUES &&
+                pipeline_add(&profile->pipeline, filter, flags, count, values);
     }
     unsigned options = 0;
     if (h5.H5Pget_chunk_opts(dcpl, &options) < 0)
         return false;
     profile->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
-    return filters >= 0;
+    profile->direct &= ours;
+    /* If another filter gives up on a chunk that was a raw edge, native forgets that it did. */
+    return filters >= 0 && (ours || !profile->raw_edges);
 }
 
 static bool learn_fill(struct profile *profile, hid_t dcpl)
@@ -182,8 +185,12 @@ static void learn_history(struct dataset *dataset)
         fresh = status == H5D_SPACE_STATUS_NOT_ALLOCATED;
     }
     profile->regular_chunks = fresh;
+    /* The last row of chunks may hold anything past the extent. */
     if (!fresh)
-        profile_note_rows(profile, 0, profile->dims[0]);
+        profile_note_rows(profile, 0,
+                          profile->chunked ? (profile->dims[0] + profile->chunk[0] - 1) /
+                                                 profile->chunk[0] * profile->chunk[0]
+                                           : profile->dims[0]);
     if (dataset->file->many_ranks)
         profile_distrust(dataset);
 }
