@@ -28,15 +28,6 @@ void *memory_zalloc(size_t size)
     return counted(calloc(1, size));
 }
 
-void *memory_resize(void *block, size_t size)
-{
-    size_t before = footprint(block);
-    void *moved = realloc(block, size);
-    if (moved)
-        memory_refund(before);
-    return counted(moved);
-}
-
 char *memory_strdup(const char *text)
 {
     return counted(strdup(text));

@@ -6,7 +6,6 @@
 /* These return NULL when the system has no memory. The budget is the caller's to respect. */
 void *memory_alloc(size_t size);
 void *memory_zalloc(size_t size);
-void *memory_resize(void *block, size_t size);
 char *memory_strdup(const char *text);
 void memory_free(void *block);
 

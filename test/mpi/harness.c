@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -123,7 +124,10 @@ void errors_expected(bool expected)
 /* MPI yields in a loop while it waits. With more ranks than cores, sleeping is much cheaper. */
 int sched_yield(void)
 {
-    return usleep(1);
+    static int crowded = -1;
+    if (crowded < 0)
+        crowded = getenv("MPIR_CVAR_CH4_PROGRESS_THROTTLE") != NULL;
+    return crowded ? usleep(1) : (int)syscall(SYS_sched_yield);
 }
 
 void sleep_ms(int milliseconds)

@@ -18,6 +18,7 @@ test('MPI constants', executable('constants', 'constants.c', include_directories
 mpi_env = test_env + {
   'OMPI_MCA_mpi_yield_when_idle': '1',
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
+  'MALLOC_PERTURB_': '0', # Meson's default fills ROMIO's 16 MiB buffer at every open
   'ASAN_OPTIONS': 'detect_leaks=0',
 }
 crowded_env = mpi_env + {
