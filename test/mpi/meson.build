@@ -63,5 +63,8 @@ foreach workload : ['append', 'overwrite', 'read']
 endforeach
 test('unknown MPI', mpiexec, args: ['-n', '2', programs['unknown_mpi']], kwargs: launch)
 
-test('h5py', python, args: [pytest_args, files('test_h5py_mpio.py')], depends: plugin,
-  kwargs: launch + {'env': crowded_env + {'MPIEXEC': mpiexec.full_path()}})
+# Python cannot load an instrumented plugin.
+if not sanitized
+  test('h5py', python, args: [pytest_args, files('test_h5py_mpio.py')], depends: plugin,
+    kwargs: launch + {'env': crowded_env + {'MPIEXEC': mpiexec.full_path()}})
+endif
