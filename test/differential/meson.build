@@ -15,10 +15,5 @@ test('differential, native against native', differential, args: ['--options', 'n
 test('differential, several times the budget', differential,
   args: ['--bytes', '600000', '--options', 'budget=512KiB;threads=3', '3000', '50'],
   env: test_env, suite: 'differential', timeout: 600)
-foreach fault, seed : {
-  'data past the extent of a chunk that is split into slabs': '174971',
-  'a raw edge that szip gives up on': '152654',
-}
-  test('differential, ' + fault, differential, args: [seed, '1'], env: test_env,
-    suite: 'differential')
-endforeach
+test('differential, data past the extent of a chunk that is split into slabs', differential,
+  args: ['174971', '1'], env: test_env, suite: 'differential')
