@@ -42,6 +42,10 @@ static const char *const advice[COUNTER_FIELDS] = {
                         "or contiguous layout",
     [FORWARD(INDEPENDENT)] =
         "independent writes to a shared file: write collectively, or try mpi=relaxed",
+    [FORWARD(COMPRESSED)] =
+        "compressed data in a shared file: try mpi=relaxed, and flush before any chunk query",
+    [FORWARD(PROGRESS)] = "a rank could not read while others compute: turn on MPI's asynchronous "
+                          "progress (MPIR_CVAR_ASYNC_PROGRESS=1), or try mpi=relaxed",
     [SPLIT_CHUNK_ROW] = "the budget holds less than one row of chunks",
     [DRAIN(BUDGET)] = "the budget filled up",
     [FORWARD(MEMORY)] = "the writes did not fit in memory",

@@ -62,5 +62,9 @@ uint64_t run_length(unsigned rank, const uint64_t *dims, const uint64_t *count);
 uint64_t box_of_range(unsigned rank, const uint64_t *dims, uint64_t index, uint64_t length,
                       struct box *box);
 
+/* Calls `visit` for the whole tiles of this shape that a box meets, in order, until it fails. */
+bool box_each_tile(unsigned rank, const struct box *box, const uint64_t *shape,
+                   bool (*visit)(const struct box *tile, void *context), void *context);
+
 /* The leading part of `whole` that has at most `elements` elements and is one run in it. */
 void slab_of(unsigned rank, const uint64_t *whole, uint64_t elements, uint64_t *slab);

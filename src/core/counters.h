@@ -47,7 +47,9 @@
     X(FILE, "file", "the file is read-only or exposed, or the connector below lacks a feature")    \
     X(MEMORY, "memory", "it did not fit the budget, or memory ran out")                            \
     X(INDEPENDENT, "independent", "it was an independent write to a shared file")                  \
-    X(MPI, "mpi", "mpi=off, atomic mode, an unknown MPI, or another rank had to forward")
+    X(MPI, "mpi", "mpi=off, this MPI or file does not allow it, or another rank had to forward")   \
+    X(COMPRESSED, "compressed", "it was a collective write to a compressed dataset")               \
+    X(PROGRESS, "progress", "this MPI serves one-sided reads only while their target calls it")
 
 #define X(id, name, meaning) COUNT_##id,
 enum counter {

@@ -101,7 +101,7 @@ bool log_meets(const struct log *log, const uint64_t *low, const uint64_t *high)
     return log->pieces > 0;
 }
 
-static void forget(struct log *log)
+void log_empty(struct log *log)
 {
     log->used = log->last = log->pieces = log->values = log->visits = 0;
     log->has_fields = false;
@@ -110,7 +110,7 @@ static void forget(struct log *log)
 void log_drop_below(struct log *log, uint64_t row)
 {
     size_t end = log->used;
-    forget(log);
+    log_empty(log);
     for (size_t offset = 0, next; offset < end; offset = next) {
         struct piece piece;
         next = log_load(log, offset, &piece);
@@ -143,7 +143,7 @@ void log_shrink(struct log *log)
 
 void log_clear(struct log *log)
 {
-    forget(log);
+    log_empty(log);
     buffer_free(&log->buffer);
 }
 

@@ -48,6 +48,9 @@ void log_drop_below(struct log *log, uint64_t row);
 /* Gives back the capacity that the log does not need. */
 void log_shrink(struct log *log);
 
+/* Forgets everything, and keeps the buffer. */
+void log_empty(struct log *log);
+
 /* Forgets everything and frees the buffer. */
 void log_clear(struct log *log);
 

@@ -31,6 +31,20 @@ bool piece_clip(const struct piece *piece, const struct box *box, struct clip *c
     return true;
 }
 
+void piece_copy_cropped(const struct piece *piece, const struct clip *clip, void *values)
+{
+    size_t width = piece_width(piece), to_pitch = width, from_pitch = width;
+    struct lattice lattice;
+    lattice_init(&lattice, width);
+    for (unsigned d = piece->rank; d-- > 0;) {
+        lattice_add(&lattice, clip->count[d], to_pitch, from_pitch);
+        to_pitch *= clip->count[d];
+        from_pitch *= piece->count[d];
+    }
+    lattice_copy(&lattice, values,
+                 piece->values + linear_index(piece->rank, piece->count, clip->skipped) * width);
+}
+
 struct placement {
     struct lattice lattice;
     size_t to, from;

@@ -54,6 +54,19 @@ static inline size_t piece_bytes(const struct piece *piece)
 /* False if nothing of the piece lies in the box. */
 bool piece_clip(const struct piece *piece, const struct box *box, struct clip *clip);
 
+/* The clipped part as a piece of its own, without values. It points into both. */
+static inline struct piece piece_cropped(const struct piece *piece, const struct clip *clip)
+{
+    struct piece part = *piece;
+    part.start = clip->start;
+    part.count = clip->count;
+    part.values = NULL;
+    return part;
+}
+
+/* Packs the values of that part. */
+void piece_copy_cropped(const struct piece *piece, const struct clip *clip, void *values);
+
 /* Copies what lies in `frame` to `image`, an array of that box. */
 void piece_paint(const struct piece *piece, const struct box *frame, void *image);
 

@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+enum {
+    DEVICES_MAX = 256
+};
+
 struct cuda_buffer cuda_classify(const void *address)
 {
     struct cuda_buffer buffer = {.address = (uintptr_t)address};
@@ -24,6 +28,19 @@ struct cuda_buffer cuda_classify(const void *address)
     return buffer;
 }
 
+/* The last release destroys a primary context, and all that the program has in it. So the first
+ * reference to each is kept for good, as the CUDA runtime keeps its own. */
+static CUresult retain_primary(struct cuda_buffer *buffer, CUcontext *context)
+{
+    static bool kept[DEVICES_MAX];
+    CUresult error = driver.cuDevicePrimaryCtxRetain(context, buffer->primary_of);
+    if (error || buffer->ordinal < 0 || buffer->ordinal >= DEVICES_MAX)
+        return error;
+    buffer->holds_primary = kept[buffer->ordinal];
+    kept[buffer->ordinal] = true;
+    return CUDA_SUCCESS;
+}
+
 /* Memory without a context is reached from the thread's own if that is on the same device, and
  * otherwise from the one that the CUDA runtime would use. */
 static CUresult choose_context(struct cuda_buffer *buffer, CUcontext *context)
@@ -34,9 +51,7 @@ static CUresult choose_context(struct cuda_buffer *buffer, CUcontext *context)
         return error;
     if (driver.cuCtxGetDevice(&current) == CUDA_SUCCESS && current == buffer->primary_of)
         return driver.cuCtxGetCurrent(context);
-    error = driver.cuDevicePrimaryCtxRetain(context, buffer->primary_of);
-    buffer->holds_primary = !error;
-    return error;
+    return retain_primary(buffer, context);
 }
 
 static void release_primary(struct cuda_buffer *buffer)

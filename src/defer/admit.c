@@ -52,17 +52,6 @@ static bool first_write_is_plain(const struct write *write)
     return selection_is_run(&file) && file.elements * 8 < (entire ? WORTH_LEARNING : LONG_RUN);
 }
 
-/* The bytes of the chunks that a dense selection touches, as far as they lie in the extent. */
-static uint64_t chunk_bytes_touched(const struct profile *profile, const struct selection *file)
-{
-    uint64_t bytes = profile->element;
-    for (unsigned d = 0; d < profile->rank; d++) {
-        uint64_t size = profile->chunk[d], end = (file->end[d] + size - 1) / size * size;
-        bytes *= min_u64(end, profile->max_dims[d]) - file->start[d] / size * size;
-    }
-    return bytes;
-}
-
 /* Native groups points by chunk, and takes those in order through its sieve buffer. */
 static bool has_close_points(const struct write *write)
 {
@@ -99,8 +88,8 @@ static bool native_does_well(const struct write *write)
 bool admit_wants(struct write *write)
 {
     struct dataset *dataset = dataset_of(write->handle);
-    if (!dataset || !file_may_buffer(dataset->file))
-        return write_refuse(write, FORWARD_FILE);
+    if (!dataset || !dataset_may_buffer(dataset))
+        return write_refuse(write, dataset ? file_obstacle(dataset->file) : FORWARD_FILE);
     if (dataset->habits.aside) {
         dataset->habits.aside--;
         return write_refuse(write, FORWARD_OBSERVED);
@@ -266,7 +255,7 @@ bool admit_extent(struct handle *handle, const uint64_t *dims)
     bool familiar =
         dataset->profile || dataset->habits.reopened || (dataset->resized && !dataset->written);
     dataset->resized = true;
-    if (!familiar || !file_may_buffer(dataset->file) || dataset->file->many_ranks ||
+    if (!familiar || !dataset_may_buffer(dataset) || dataset->file->many_ranks ||
         dataset->habits.aside || !lower_of(handle)->native || errand_running())
         return false;
 

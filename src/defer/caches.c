@@ -31,6 +31,24 @@ void caches_flush(struct file *file)
     errand_end(errand);
 }
 
+void caches_empty_sieve(struct dataset *dataset, bool in_iteration)
+{
+    /* The MPI-IO driver has none. */
+    if (!is_cached(dataset) || dataset->profile->chunked || dataset->file->mpi_driver)
+        return;
+    if (!in_iteration) {
+        caches_flush(dataset->file);
+        return;
+    }
+    const struct handle *handle = dataset_handle(dataset);
+    H5VL_dataset_specific_args_t args = {H5VL_DATASET_FLUSH, .args.flush = {H5I_INVALID_HID}};
+    struct errand errand = errand_begin();
+    if (BELOW(lower_of(handle), dataset_cls.specific, handle->below, &args, *h5.default_dxpl,
+              NULL) < 0)
+        dataset_fail(dataset);
+    errand_end(errand);
+}
+
 /* A read outside the buffer writes it out. If both ends lie inside, it holds everything. */
 static void read_both_ends(struct dataset *dataset)
 {

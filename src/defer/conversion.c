@@ -156,7 +156,11 @@ static struct conversion *learn(struct dataset *dataset, hid_t memory_type)
     if (!identical && !type_is_plain(memory_type, &has_members))
         return NULL;
     size_t size = h5.H5Tget_size(memory_type);
-    int count = identical ? 0 : find_fields(profile, memory_type, size, fields);
+    struct converter converter =
+        identical ? (struct converter){0} : converter_between(memory_type, profile->type);
+    int count = identical            ? 0
+                : converter.function ? find_fields(profile, memory_type, size, fields)
+                                     : -1;
     /* Part of an element can be written only by reading the rest. */
     bool possible = count == 0 || (count > 0 && lower_of(handle)->native);
     size_t fields_size = possible ? (size_t)count * sizeof *fields : 0;
@@ -172,12 +176,13 @@ static struct conversion *learn(struct dataset *dataset, hid_t memory_type)
                                       .memory_size = size,
                                       .identical = identical,
                                       .possible = possible,
+                                      .converter = converter,
                                       .n_fields = possible ? (unsigned)count : 0};
     memcpy(conversion->fields, fields, fields_size);
     return conversion;
 }
 
-const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_type)
+static const struct conversion *find_or_learn(struct dataset *dataset, hid_t memory_type)
 {
     struct conversion **at = &dataset->profile->kind->conversions, *found = *at;
     while (found && found->predefined != memory_type)
@@ -204,6 +209,18 @@ const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_t
     return *at && (*at)->possible ? *at : NULL;
 }
 
+const struct conversion *conversion_from(struct dataset *dataset, hid_t memory_type)
+{
+    struct kind *kind = dataset->profile->kind;
+    const struct conversion *found = find_or_learn(dataset, memory_type);
+    if (!found || found->identical ||
+        converter_is_current(found->converter, memory_type, kind->type))
+        return found;
+    conversions_free(kind->conversions);
+    kind->conversions = NULL;
+    return find_or_learn(dataset, memory_type);
+}
+
 bool conversion_apply(const struct profile *profile, const struct conversion *conversion,
                       size_t elements, unsigned char *values)
 {
@@ -214,8 +231,8 @@ bool conversion_apply(const struct profile *profile, const struct conversion *co
     if (profile->kind->has_members)
         background =
             memset(values + values_bytes(profile, conversion->memory_size, elements), 0, bytes);
-    if (h5.H5Tconvert(conversion->memory_type, profile->type, elements, values, background,
-                      H5P_DEFAULT) < 0)
+    if (inspect_convert(conversion->converter.path, conversion->memory_type, profile->type,
+                        elements, values, background) < 0)
         return false;
     if (!conversion->n_fields || !background)
         return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "defer/profile.h"
+#include "host/converters.h"
 
 struct conversion {
     struct conversion *next;
@@ -9,6 +10,7 @@ struct conversion {
     hid_t predefined; /* the program's identifier for it, if that can never change */
     size_t memory_size;
     bool identical, possible;
+    struct converter converter; /* unless it is identical */
     unsigned n_fields; /* the bytes of a file element that get written, unless that is all */
     struct field fields[];
 };

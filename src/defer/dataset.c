@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "defer/errand.h"
+#include "defer/mapped.h"
 #include "defer/profile.h"
 #include "defer/reports.h"
 
@@ -66,6 +67,7 @@ static struct dataset *make(struct file *file, const H5O_token_t *token, uint64_
     table_add(&by_identity, &dataset->by_identity, hash);
     if (!created && memory_of(hash)->tag == hash >> 32)
         dataset->habits = memory_of(hash)->habits;
+    mapped_recall(dataset);
     return dataset;
 }
 
@@ -82,6 +84,25 @@ void datasets_forget_lost(struct file *file)
         forget(OWNER(link, struct dataset, in_file));
 }
 
+/* A reference to the file with this number, in which the handle's object lies. */
+static struct file *file_numbered(const struct handle *handle, unsigned long number)
+{
+    struct file *parent = handle->origin->file;
+    if (number == parent->number || !parent->number) {
+        parent->references++;
+        return parent;
+    }
+    struct file *known = file_find(number);
+    if (known)
+        return known;
+    char name[PATH_MAX] = "";
+    H5VL_file_get_args_t args = {H5VL_FILE_GET_NAME,
+                                 .args.get_name = {handle->type, sizeof name, name, &(size_t){0}}};
+    if (BELOW(lower_of(handle), file_cls.get, handle->below, &args, *h5.default_dxpl, NULL) < 0)
+        h5.H5Eclear2(H5E_DEFAULT);
+    return file_reached_from(parent, number, name);
+}
+
 struct dataset *dataset_attach(struct handle *handle, bool created)
 {
     struct file *parent = handle->origin->file;
@@ -95,7 +116,7 @@ struct dataset *dataset_attach(struct handle *handle, bool created)
         memcpy(&info.token, &handle->serial, sizeof handle->serial);
     }
 
-    struct file *file = file_reached_from(parent, info.fileno);
+    struct file *file = file_numbered(handle, info.fileno);
     if (!file)
         return NULL;
     uint64_t hash = hash_bytes(file->number, &info.token, sizeof info.token);
@@ -163,6 +184,26 @@ hid_t dataset_get(const struct handle *handle, H5VL_dataset_get_t what)
     if (converts)
         errand_end(errand);
     return status < 0 ? H5I_INVALID_HID : args.args.get_space.space_id;
+}
+
+int dataset_extent(const struct dataset *dataset, uint64_t *dims, uint64_t *max_dims)
+{
+    hid_t space = dataset_get(dataset_handle(dataset), H5VL_DATASET_GET_SPACE);
+    if (space < 0)
+        return -1;
+    int rank = h5.H5Sget_simple_extent_dims(space, dims, max_dims);
+    h5.H5Sclose(space);
+    return rank;
+}
+
+H5D_space_status_t dataset_status(const struct dataset *dataset)
+{
+    H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
+    H5VL_dataset_get_args_t args = {H5VL_DATASET_GET_SPACE_STATUS,
+                                    .args.get_space_status = {&status}};
+    const struct handle *handle = dataset_handle(dataset);
+    BELOW(lower_of(handle), dataset_cls.get, handle->below, &args, *h5.default_dxpl, NULL);
+    return status;
 }
 
 bool dataset_ask(const struct handle *handle, int operation, void *arguments)

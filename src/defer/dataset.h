@@ -37,6 +37,8 @@ struct dataset {
     bool known_real;           /* as against virtual */
     bool written, resized;
     bool cached_below; /* native may have cached some of its data */
+    bool mapped;       /* see mapped.h */
+    bool inherited;    /* see inherit.h */
     bool damaged;      /* buffered data failed to reach it */
 
     struct profile *profile; /* NULL until it is worth learning */
@@ -85,8 +87,19 @@ static inline bool dataset_grown(const struct dataset *dataset)
     return !list_empty(&dataset->in_grown);
 }
 
+static inline bool dataset_may_buffer(const struct dataset *dataset)
+{
+    return file_may_buffer(dataset->file) && !dataset->mapped;
+}
+
 /* An identifier from the connector below, for the caller to close, or a negative one. */
 hid_t dataset_get(const struct handle *handle, H5VL_dataset_get_t what);
+
+/* Its extent below. Returns the rank, or a negative number. */
+int dataset_extent(const struct dataset *dataset, uint64_t *dims, uint64_t *max_dims);
+
+/* How much of its storage exists below. */
+H5D_space_status_t dataset_status(const struct dataset *dataset);
 
 /* A native optional operation that may fail, and then leaves no error. */
 bool dataset_ask(const struct handle *handle, int operation, void *arguments);

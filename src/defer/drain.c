@@ -103,7 +103,7 @@ void drain_discard(struct dataset *dataset)
 void drain_dataset(struct dataset *dataset, enum drain_reason reason)
 {
     dataset_check(dataset);
-    if (!dataset_pending(dataset) || errand_running())
+    if (!dataset_pending(dataset) || dataset->inherited || errand_running())
         return;
     uint64_t writes = dataset->writes_logged, logged = dataset->log.used;
     uint64_t before = dataset->counters.count[COUNT_BYTES_OUT];

@@ -22,18 +22,12 @@ struct emission {
     struct encoder *encoder;
 };
 
-static bool is_blank(const struct profile *profile, const struct tile *tile)
-{
-    return tile->box.start[0] >= profile->written_to ||
-           tile->box.start[0] + tile->box.count[0] <= profile->written_from;
-}
-
 /* Makes `image` what the file must hold in `frame`. */
 static bool compose(struct io *io, const struct tile *tile, const struct box *frame,
                     bool needs_background, void *image)
 {
     const struct profile *profile = io->dataset->profile;
-    if (needs_background && is_blank(profile, tile))
+    if (needs_background && profile_is_blank(profile, &tile->box))
         io_fill(profile, frame, image);
     else if (needs_background && !io_read_frame(io, frame, image))
         return false;
@@ -164,7 +158,7 @@ static bool goes_direct(struct emission *out, const struct tile *tile, bool whol
     if (!out->whole_chunks_direct)
         return false;
     if (!profile->filtered)
-        return whole || (bridged && is_blank(profile, tile));
+        return whole || (bridged && profile_is_blank(profile, &tile->box));
 
     bool edge = false, finished = tile->solid && !tile->torn;
     for (unsigned d = 0; d < profile->rank; d++) {
@@ -174,7 +168,7 @@ static bool goes_direct(struct emission *out, const struct tile *tile, bool whol
     }
     if (edge && profile->raw_edges)
         return false;
-    bool blank = is_blank(profile, tile), direct;
+    bool blank = profile_is_blank(profile, &tile->box), direct;
     if (out->partial_chunks_direct)
         direct = blank || profile->regular_chunks || may_replace(out, tile, edge);
     else /* asking for the size would write the chunk out of native's cache */
@@ -206,27 +200,6 @@ static void emit_tile(struct emission *out, struct tile *tile)
     }
 }
 
-static void emit_tiles(struct emission *out, const struct log *log, uint64_t end)
-{
-    struct tile tile;
-    tiles_open(&out->tiles, log);
-    while (tiles_next(&out->tiles, &tile) && tile.box.start[0] < end)
-        emit_tile(out, &tile);
-    while (out->encoder && write_encoded(out)) {
-    }
-    encoder_close(out->encoder);
-    io_close(&out->io);
-}
-
-static void begin(struct emission *out, struct dataset *dataset)
-{
-    out->io = io_open(dataset);
-    out->profile = dataset->profile;
-    out->encoder = NULL;
-    out->was_cached = dataset->cached_below;
-    out->owns_file = out->whole_chunks_direct = out->partial_chunks_direct = false;
-}
-
 /* A chunk that will be read or added to soon is better off in native's cache, if it fits. So is one
  * that replaces a flushed chunk, whose space would otherwise be reused before the next flush. */
 static bool would_stay_cached(struct dataset *dataset, enum drain_reason reason)
@@ -246,8 +219,7 @@ void emit(struct dataset *dataset, uint64_t end, enum drain_reason reason)
 {
     struct profile *profile = dataset->profile;
     const struct log *log = &dataset->log;
-    struct emission out;
-    begin(&out, dataset);
+    struct emission out = {io_open(dataset), profile, .was_cached = dataset->cached_below};
     /* Ranks that each open a file by themselves may write between each other's elements. */
     out.owns_file = lower_of(dataset_handle(dataset))->native &&
                     (!dataset->file->mpi_driver || profile->filtered);
@@ -255,13 +227,30 @@ void emit(struct dataset *dataset, uint64_t end, enum drain_reason reason)
         out.partial_chunks_direct = !would_stay_cached(dataset, reason);
         out.whole_chunks_direct = out.partial_chunks_direct || reason != DRAIN_READ;
     }
-    emit_tiles(&out, log, end);
+    struct tile tile;
+    tiles_open(&out.tiles, log);
+    while (tiles_next(&out.tiles, &tile) && tile.box.start[0] < end)
+        emit_tile(&out, &tile);
+    while (out.encoder && write_encoded(&out)) {
+    }
+    encoder_close(out.encoder);
+    io_close(&out.io);
     profile_note_rows(profile, log->low[0], min_u64(log->high[0], end));
 }
 
-void emit_exactly(struct dataset *dataset, const struct log *log)
+uint64_t emit_exactly(struct dataset *dataset, const struct log *log, tile_taker *take,
+                      void *context)
 {
-    struct emission out;
-    begin(&out, dataset);
-    emit_tiles(&out, log, UINT64_MAX);
+    struct io io = io_open(dataset);
+    struct tiles tiles;
+    struct tile tile;
+    tiles_open(&tiles, log);
+    while (tiles_next(&tiles, &tile)) {
+        if (take && take(&tile, context))
+            continue;
+        tile_survey(&tile, workspace_bitmap());
+        write_run_by_run(&io, &tile);
+    }
+    io_close(&io);
+    return io.runs;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 struct link all_files = LIST_EMPTY(all_files);
-bool library_closing;
+bool library_closing, process_is_worker;
 static struct table by_number;
 
 static struct file *allocate(const char *name)
@@ -38,6 +38,9 @@ static void take_settings(struct file *file, const struct file *from)
     file->mpi = from->mpi;
     file->many_ranks = from->many_ranks;
     file->mpi_driver = from->mpi_driver;
+    file->loads_whole = from->loads_whole;
+    file->collective_metadata = from->collective_metadata;
+    file->collective_only = from->collective_only;
     file->destination = from->destination;
     file->report = from->destination ? destination_report(from->destination) : NULL;
 }
@@ -62,7 +65,7 @@ static uint64_t hash_number(unsigned long number)
     return hash_bytes(0, &number, sizeof number);
 }
 
-static struct file *find(unsigned long number)
+struct file *file_find(unsigned long number)
 {
     struct slot *slot = NULL;
     while ((slot = table_find(&by_number, hash_number(number), slot))) {
@@ -85,7 +88,7 @@ static struct file *add(struct file *file, unsigned long number)
 
 struct file *file_register(struct file *file, unsigned long number)
 {
-    struct file *known = find(number);
+    struct file *known = file_find(number);
     if (!known)
         return add(file, number);
     if (!known->handles) {
@@ -98,16 +101,14 @@ struct file *file_register(struct file *file, unsigned long number)
     return known;
 }
 
-struct file *file_reached_from(struct file *parent, unsigned long number)
+struct file *file_reached_from(const struct file *parent, unsigned long number, const char *name)
 {
-    if (number == parent->number || !parent->number) {
-        parent->references++;
-        return parent;
-    }
-    struct file *file = find(number);
-    if (file || !(file = allocate(parent->name)))
-        return file;
+    struct file *file = allocate(name);
+    if (!file)
+        return NULL;
     take_settings(file, parent);
+    file->place = place_of(name);
+    file->collective_only = parent->mpi_driver;
     return add(file, number);
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/counters.h"
 #include "core/list.h"
+#include "core/place.h"
 #include "core/table.h"
 #include "host/lower.h"
 
@@ -17,7 +18,7 @@ struct file {
     size_t references;
     unsigned long number; /* 0 if the connector below gives none */
     char *name;
-    uint64_t inode; /* a digest, once src/mpi has needed it */
+    struct place place; /* as it was opened */
 
     uint64_t budget, max_age_ns;
     unsigned threads;
@@ -25,9 +26,15 @@ struct file {
 
     unsigned handles; /* that the program opened and has not closed */
     bool writable, swmr, mounted, atomic;
-    bool exposed;          /* the program has the driver's own handle */
-    bool mpi_driver;       /* even with one rank */
-    bool many_ranks;       /* so other processes write to it too */
+    bool exposed;         /* the program has the driver's own handle, or another route to it */
+    bool twins_sought;    /* see mpi/routes.h */
+    bool created;         /* by H5Fcreate */
+    bool flushed;         /* ever, or left to a parent process to flush */
+    bool loads_whole;     /* its driver reads a file as it opens it */
+    bool mpi_driver;      /* even with one rank */
+    bool many_ranks;      /* so other processes write to it too */
+    bool collective_only; /* HDF5 refuses independent writes to it, or may */
+    bool collective_metadata;
     struct shared *shared; /* src/mpi's state, or NULL where it forwards everything */
     hid_t dxpl;            /* for our own reads and writes */
 
@@ -64,8 +71,11 @@ struct file *file_new(const char *name, const struct options *options, bool many
 /* Returns `file` under this number, or frees it and returns the file that has the number. */
 struct file *file_register(struct file *file, unsigned long number);
 
-/* A reference to the file with this number, which is made like `parent` if it is new. */
-struct file *file_reached_from(struct file *parent, unsigned long number);
+/* A reference to the file with this number, or NULL. */
+struct file *file_find(unsigned long number);
+
+/* A file that HDF5 has opened by itself, coming from `parent`. NULL without memory. */
+struct file *file_reached_from(const struct file *parent, unsigned long number, const char *name);
 
 void file_release(struct file *file);
 void origin_release(struct origin *origin);
@@ -73,9 +83,19 @@ void origin_release(struct origin *origin);
 /* Set once HDF5 has begun to close: from then on nothing is buffered. */
 extern bool library_closing;
 
+/* It was forked and has run no other program, so its normal end may well be _exit. */
+extern bool process_is_worker;
+
 static inline bool file_may_buffer(const struct file *file)
 {
-    return file->writable && file->handles && !file->exposed && !file->atomic && !library_closing;
+    return file->writable && file->handles && !file->exposed && !file->atomic &&
+           !file->collective_only && !library_closing;
+}
+
+/* Why not. */
+static inline enum forward_reason file_obstacle(const struct file *file)
+{
+    return file->atomic || file->collective_only ? FORWARD_MPI : FORWARD_FILE;
 }
 
 /* Whether it has a failure that no close has reported. */

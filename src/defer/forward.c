@@ -25,10 +25,14 @@ static bool may_be_virtual(struct dataset *dataset)
     return !dataset->known_real;
 }
 
+bool forward_may_alias(struct handle *handle)
+{
+    return !dataset_of(handle) || may_be_virtual(handle->dataset);
+}
+
 void forward_drain_for_alias(struct handle *handle, bool writing, enum drain_reason reason)
 {
-    if (!handle->origin->file || errand_running() ||
-        (dataset_of(handle) && !may_be_virtual(handle->dataset)))
+    if (!handle->origin->file || errand_running() || !forward_may_alias(handle))
         return;
     drain_everything(reason);
     if (writing)

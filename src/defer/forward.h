@@ -3,7 +3,10 @@
 
 #include "defer/write.h"
 
-/* For a handle whose effect we cannot bound: a virtual dataset, or one without an identity. */
+/* Whether we cannot bound the handle's effect: it is virtual, or has no identity. */
+bool forward_may_alias(struct handle *handle);
+
+/* Does nothing unless it may. */
 void forward_drain_for_alias(struct handle *handle, bool writing, enum drain_reason reason);
 
 void forward_before_write(const struct write *write);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "defer/file.h"
+#include "host/metadata.h"
 
 struct handle {
     const struct handle *self; /* tells it from an object that is not ours */
@@ -38,6 +39,13 @@ struct handle *handle_adopt(struct handle *handle, void *below);
 void handle_free(struct handle *handle);
 
 herr_t handle_get(const struct handle *handle, H5VL_object_get_args_t *args);
+
+/* The file that the object really lies in, which may be behind a link or a mount. NULL if the
+ * program has not opened that one, and has no dataset of it. */
+struct file *handle_file(const struct handle *handle);
+
+/* Before calls of our own that read metadata. End them with metadata_restore. */
+struct metadata_mode handle_read_alone(const struct handle *handle);
 
 herr_t handle_flush_file(const struct handle *handle);
 

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "defer/drain.h"
+#include "defer/inherit.h"
 #include "defer/path.h"
 #include "defer/profile.h"
 #include "defer/reports.h"
@@ -91,7 +92,7 @@ bool hold_opened(struct handle *handle, hid_t dapl, bool created)
         return true;
     }
     bool only_held = dataset->held && dataset->handles.next->next == dataset->handles.previous;
-    if (!only_held || dataset->journal_slot || same_access(dataset, dapl))
+    if (!only_held || dataset->journal_slot || dataset->inherited || same_access(dataset, dapl))
         return true;
     drain_dataset(dataset, DRAIN_DATASET_CLOSE);
     close_below(handle, *h5.default_dxpl);
@@ -122,8 +123,15 @@ static bool may_hold(const struct handle *handle, size_t charge)
 {
     const struct dataset *dataset = handle->dataset;
     const struct file *file = dataset->file;
-    return handle->origin->open && handle->origin->file == file && file_may_buffer(file) &&
-           !file->swmr && !dataset->corked && !file->mounted && lower_of(handle)->has_tokens &&
+    /* Natively, closing a dataset puts its data where the file on disk says that it is. */
+    if (process_is_worker && (!file->created || file->flushed))
+        return false;
+    /* Ranks that differ in what they keep open would differ in the metadata that they read. */
+    if (file->many_ranks && file->collective_metadata)
+        return false;
+    return !dataset->profile->filter_may_go && handle->origin->open &&
+           handle->origin->file == file && file_may_buffer(file) && !file->swmr &&
+           !dataset->corked && !file->mounted && lower_of(handle)->has_tokens &&
            held_bytes + charge <= file->budget / 2 && room_is_free(file, charge) &&
            dataset->access >= 0 && !has_prefix(dataset->access);
 }
@@ -154,6 +162,12 @@ void hold_or_close(struct handle *handle, hid_t dxpl)
             hold(handle, 0);
             return;
         }
+        if (dataset->inherited && handle->origin->open) {
+            hold(handle, 0);
+            return;
+        }
+        if (dataset->inherited)
+            inherited_forget(handle->origin);
         if (dataset_pending(dataset) && worth_holding(dataset)) {
             size_t charge = charge_for(dataset);
             if (may_hold(handle, charge)) {
@@ -180,6 +194,8 @@ void hold_abandon(struct handle *handle)
 {
     if (!handle->dataset)
         return;
+    if (handle->dataset->inherited && dataset_has_one_handle(handle->dataset))
+        inherited_forget(handle->origin);
     drain_dataset(handle->dataset, DRAIN_DATASET_CLOSE);
     if (dataset_has_one_handle(handle->dataset))
         reports_harvest(handle->dataset);

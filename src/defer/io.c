@@ -1,5 +1,6 @@
 #include "defer/io.h"
 
+#include "defer/errand.h"
 #include "defer/reports.h"
 #include "host/versions.h"
 
@@ -7,11 +8,13 @@
 
 struct io io_open(struct dataset *dataset)
 {
-    return (struct io){dataset, H5I_INVALID_HID, H5I_INVALID_HID};
+    return (struct io){dataset, H5I_INVALID_HID, H5I_INVALID_HID,
+                       handle_read_alone(dataset_handle(dataset)), dataset->profile->dims};
 }
 
 void io_close(struct io *io)
 {
+    metadata_restore(io->metadata);
     if (io->file_space >= 0)
         h5.H5Sclose(io->file_space);
     if (io->memory_space >= 0)
@@ -41,7 +44,7 @@ static bool select_in_file(struct io *io, const uint64_t *start, const uint64_t 
 {
     const struct profile *profile = io->dataset->profile;
     if (io->file_space < 0)
-        io->file_space = h5.H5Screate_simple((int)profile->rank, profile->dims, NULL);
+        io->file_space = h5.H5Screate_simple((int)profile->rank, io->dims, NULL);
     return io->file_space >= 0 && select_box(io->file_space, start, count);
 }
 
@@ -70,6 +73,7 @@ bool io_write_box(struct io *io, const struct box *box, const void *values)
 {
     /* With the same shape in memory, native maps chunks by the box, not element by element. */
     unsigned rank = io->dataset->profile->rank;
+    io->runs += profile_runs(io->dataset->profile, box->count, NULL);
     return succeeded(io, select_in_file(io, box->start, box->count) &&
                              shape_memory(io, rank, box->count) &&
                              write_below(io, io->file_space, volume(rank, box->count), values));
@@ -119,7 +123,7 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image)
     struct profile *profile = dataset->profile;
     uint64_t count[MAX_RANK];
     for (unsigned d = 0; d < profile->rank; d++)
-        count[d] = min_u64(frame->count[d], profile->dims[d] - frame->start[d]);
+        count[d] = min_u64(frame->count[d], io->dims[d] - frame->start[d]);
     bool inside = same_coordinates(profile->rank, count, frame->count);
     if (!inside || !profile->predictable)
         io_fill(profile, frame, image);
@@ -133,6 +137,19 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image)
                       &io->memory_space, &io->file_space, dataset->file->dxpl, &image, NULL) >= 0;
     phase_leave(outer);
     return succeeded(io, read);
+}
+
+void io_open_index(struct dataset *dataset)
+{
+    struct handle *handle = dataset_handle(dataset);
+    struct profile *profile = dataset->profile;
+    struct errand errand = errand_begin();
+    hid_t nothing = h5.H5Screate_simple((int)profile->rank, profile->dims, NULL);
+    h5.H5Sselect_none(nothing);
+    BELOW(lower_of(handle), dataset_cls.read, 1, &handle->below, &profile->type, &nothing, &nothing,
+          *h5.default_dxpl, &(void *){NULL}, NULL);
+    h5.H5Sclose(nothing);
+    errand_end(errand);
 }
 
 uint64_t io_stored_size(const struct dataset *dataset, const uint64_t *corner)

@@ -6,6 +6,9 @@
 struct io {
     struct dataset *dataset;
     hid_t file_space, memory_space; /* made on first use */
+    struct metadata_mode metadata;
+    const uint64_t *dims; /* of the dataset below */
+    uint64_t runs;        /* in the file, of the boxes written */
 };
 
 struct io io_open(struct dataset *dataset);
@@ -28,6 +31,10 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image);
 
 /* Makes it what the file holds where nothing was ever written. */
 void io_fill(const struct profile *profile, const struct box *frame, void *image);
+
+/* Does to the chunk index what any read or write does first. With collective metadata reads that
+ * takes every rank once, and lets a lone rank use the index afterwards. */
+void io_open_index(struct dataset *dataset);
 
 /* Zero for a chunk that is not stored. */
 uint64_t io_stored_size(const struct dataset *dataset, const uint64_t *corner);

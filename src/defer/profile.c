@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "defer/conversion.h"
 #include "host/inspect.h"
+#include "host/versions.h"
 
 #include <string.h>
 
@@ -71,6 +72,7 @@ static bool learn_filters(struct profile *profile, hid_t dcpl)
         if (!lossless(filter) || !can_encode(filter) ||
             (filter == H5Z_FILTER_SZIP && !uses_every_bit(profile->type)))
             return false;
+        profile->filter_may_go |= filter >= H5Z_FILTER_RESERVED && !unregistering_flushes();
         ours &= count <= FILTER_VALUES &&
                 pipeline_add(&profile->pipeline, filter, flags, count, values);
     }
@@ -83,7 +85,7 @@ static bool learn_filters(struct profile *profile, hid_t dcpl)
     return filters >= 0 && (ours || !profile->raw_edges);
 }
 
-static bool learn_fill(struct profile *profile, hid_t dcpl)
+static bool learn_fill(struct profile *profile, hid_t dcpl, bool created)
 {
     H5D_fill_value_t defined;
     H5D_fill_time_t time;
@@ -91,6 +93,8 @@ static bool learn_fill(struct profile *profile, hid_t dcpl)
     if (h5.H5Pfill_value_defined(dcpl, &defined) < 0 || h5.H5Pget_fill_time(dcpl, &time) < 0 ||
         h5.H5Pget_alloc_time(dcpl, &allocation) < 0)
         return false;
+    if (profile->chunked && allocation != H5D_ALLOC_TIME_EARLY && !created)
+        profile->allocation = ALLOCATION_UNKNOWN;
     profile->growth_keeps_order =
         profile->raw_edges || (profile->chunked && allocation == H5D_ALLOC_TIME_LATE);
     profile->predictable = defined != H5D_FILL_VALUE_UNDEFINED && time != H5D_FILL_TIME_NEVER;
@@ -105,12 +109,12 @@ static bool learn_fill(struct profile *profile, hid_t dcpl)
 }
 
 /* Tiles are chunks, or else slabs of a contiguous dataset or of a chunk that is too large. Shared
- * files always get slabs, since a collective write wants its data in the dataset's order. */
+ * compressed datasets get slabs, since a collective write wants its data in the dataset's order. */
 static void choose_tiles(struct dataset *dataset)
 {
     struct profile *profile = dataset->profile;
     const struct file *file = dataset->file;
-    bool by_chunk = profile->chunked && !file->many_ranks;
+    bool by_chunk = profile->chunked && !(file->many_ranks && profile->filtered);
     uint64_t elements = min_u64(SLAB_BYTES, file->budget / 16) / profile->element;
     if (by_chunk && (profile->filtered ||
                      volume(profile->rank, profile->chunk) * profile->element <= file->budget / 16))
@@ -165,7 +169,8 @@ static bool learn_storage(struct dataset *dataset, hid_t dcpl)
     profile->type = profile->kind->type;
 
     profile->obstacle = FORWARD_LAYOUT;
-    return (!profile->filtered || learn_filters(profile, dcpl)) && learn_fill(profile, dcpl) &&
+    return (!profile->filtered || learn_filters(profile, dcpl)) &&
+           learn_fill(profile, dcpl, dataset->created) &&
            profile_extent_fits(profile, profile->dims);
 }
 
@@ -176,13 +181,7 @@ static void learn_history(struct dataset *dataset)
     if (!fresh && !profile->predictable && lower_of(dataset_handle(dataset))->native &&
         !dataset->file->many_ranks) {
         /* Such a dataset cannot be read before it has storage. */
-        H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
-        H5VL_dataset_get_args_t args = {H5VL_DATASET_GET_SPACE_STATUS,
-                                        .args.get_space_status = {&status}};
-        const struct handle *handle = dataset_handle(dataset);
-        if (!profile->chunked)
-            BELOW(lower_of(handle), dataset_cls.get, handle->below, &args, *h5.default_dxpl, NULL);
-        fresh = status == H5D_SPACE_STATUS_NOT_ALLOCATED;
+        fresh = !profile->chunked && dataset_status(dataset) == H5D_SPACE_STATUS_NOT_ALLOCATED;
     }
     profile->regular_chunks = fresh;
     /* The last row of chunks may hold anything past the extent. */
@@ -195,21 +194,11 @@ static void learn_history(struct dataset *dataset)
         profile_distrust(dataset);
 }
 
-static int extent_below(const struct dataset *dataset, uint64_t *dims, uint64_t *max_dims)
-{
-    hid_t space = dataset_get(dataset_handle(dataset), H5VL_DATASET_GET_SPACE);
-    if (space < 0)
-        return -1;
-    int rank = h5.H5Sget_simple_extent_dims(space, dims, max_dims);
-    h5.H5Sclose(space);
-    return rank;
-}
-
 static void learn(struct dataset *dataset, hid_t dcpl)
 {
     /* Asking a virtual dataset for its extent would look at its sources. */
     uint64_t dims[MAX_RANK], max_dims[MAX_RANK];
-    int found = h5.H5Pget_layout(dcpl) == H5D_VIRTUAL ? 0 : extent_below(dataset, dims, max_dims);
+    int found = h5.H5Pget_layout(dcpl) == H5D_VIRTUAL ? 0 : dataset_extent(dataset, dims, max_dims);
     size_t rank = (size_t)found;
     struct profile *profile =
         found < 0 ? NULL : memory_zalloc(sizeof *profile + ARRAYS * rank * sizeof(uint64_t));
@@ -224,7 +213,10 @@ static void learn(struct dataset *dataset, hid_t dcpl)
     copy_coordinates(profile->rank, profile->dims, dims);
     copy_coordinates(profile->rank, profile->max_dims, max_dims);
     profile->bufferable = learn_storage(dataset, dcpl);
-    profile->dcpl = profile->filtered && dataset->file->shared ? h5.H5Pcopy(dcpl) : H5I_INVALID_HID;
+    profile->dcpl =
+        profile->filtered && dataset->file->shared && dataset->file->mpi == MPI_MODE_RELAXED
+            ? h5.H5Pcopy(dcpl)
+            : H5I_INVALID_HID;
     if (profile->bufferable) {
         choose_tiles(dataset);
         learn_history(dataset);
@@ -244,7 +236,7 @@ struct profile *profile_of(struct dataset *dataset)
     if (dataset->profile) {
         uint64_t dims[MAX_RANK] = {0};
         profile_distrust(dataset);
-        if (extent_below(dataset, dims, NULL) == (int)dataset->profile->rank)
+        if (dataset_extent(dataset, dims, NULL) == (int)dataset->profile->rank)
             profile_resized(dataset, dims);
         else
             dataset->profile->bufferable = false;
@@ -273,6 +265,15 @@ void profile_free(struct dataset *dataset)
     memory_free(profile->fill);
     memory_free(profile);
     dataset->profile = NULL;
+}
+
+uint64_t profile_runs(const struct profile *profile, const uint64_t *count, const uint64_t *step)
+{
+    const uint64_t *storage = profile_storage(profile);
+    uint64_t run[MAX_RANK];
+    for (unsigned d = 0; d < profile->rank; d++)
+        run[d] = step && step[d] > 1 ? 1 : min_u64(count[d], storage[d]);
+    return (volume(profile->rank, count) - 1) / run_length(profile->rank, storage, run) + 1;
 }
 
 size_t profile_cache_bytes(struct dataset *dataset)
@@ -305,6 +306,8 @@ void profile_resized(struct dataset *dataset, const uint64_t *dims)
     if (!profile || !profile->bufferable)
         return;
     profile->regular_chunks &= !profile_shrinks(profile, dims);
+    if (profile->allocation == ALLOCATED && !same_coordinates(profile->rank, dims, profile->dims))
+        profile->allocation = NOT_ALLOCATED;
     copy_coordinates(profile->rank, profile->dims, dims);
     profile->bufferable = profile_extent_fits(profile, dims);
     if (dataset->file->many_ranks)

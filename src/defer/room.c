@@ -84,6 +84,14 @@ static size_t shortfall(size_t needed, size_t present)
     return needed > present ? needed - present : 0;
 }
 
+bool room_grow(const struct file *file, struct buffer *buffer, size_t capacity, size_t spare)
+{
+    size_t growth = buffer_growth(buffer, capacity), available = free_bytes(file);
+    return capacity <= buffer->capacity ||
+           (growth <= available &&
+            buffer_grow(buffer, capacity, min_u64(spare, (available - growth) / 4)));
+}
+
 static size_t growth_for(const struct dataset *dataset, const struct piece *piece)
 {
     return buffer_growth(&dataset->log.buffer, log_capacity_for(&dataset->log, piece)) +
@@ -109,9 +117,7 @@ bool room_for_piece(struct dataset *dataset, const struct piece *piece)
         return false;
     encoder_headroom = max_u64(encoder_headroom, headroom_for(dataset));
 
-    size_t capacity = log_capacity_for(log, piece);
-    size_t spare = shortfall(free_bytes(file), buffer_growth(&log->buffer, capacity)) / 4;
-    if (capacity > log->buffer.capacity && !buffer_grow(&log->buffer, capacity, spare))
+    if (!room_grow(file, &log->buffer, log_capacity_for(log, piece), SIZE_MAX))
         return false;
     dataset->counters.peak_memory = max_u64(dataset->counters.peak_memory, log->buffer.capacity);
     return true;

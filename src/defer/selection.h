@@ -47,6 +47,14 @@ static inline bool selection_is_run(const struct selection *selection)
            run_length(selection->rank, selection->dims, selection->count) == selection->elements;
 }
 
+static inline void selection_bounds(const struct selection *selection, struct box *bounds)
+{
+    for (unsigned d = 0; d < selection->rank; d++) {
+        bounds->start[d] = selection->start[d];
+        bounds->count[d] = selection->end[d] - selection->start[d];
+    }
+}
+
 /* Whether a list of points seems to be in row-major order, going by its first few. */
 bool selection_points_ascend(const struct selection *selection);
 

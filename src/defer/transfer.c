@@ -2,6 +2,17 @@
 
 #include "host/inspect.h"
 
+/* Values that the headers of a serial or an early HDF5 lack. */
+enum {
+    SELECTION_IO_OFF = 1,
+    LINKED_CHUNKS = 1,
+    CHUNK_COLLECTIVE = 2,
+    CONTIGUOUS_COLLECTIVE = 4,
+    VECTOR_IO = 2,
+    SELECTION_IO = 4,
+    BECAUSE_OF_FILTERS = 0x20
+};
+
 bool transfer_is_collective(hid_t dxpl)
 {
     int collective = 0;
@@ -10,12 +21,53 @@ bool transfer_is_collective(hid_t dxpl)
     return collective;
 }
 
-hid_t transfer_copy(hid_t dxpl, bool collective)
+static hid_t with(hid_t dxpl, const char *name, int value)
 {
-    int mode = collective;
-    hid_t copy = h5.H5Pcopy(dxpl);
-    h5.H5Pset(copy, "io_xfer_mode", &mode);
-    return copy;
+    h5.H5Pset(dxpl, name, &value);
+    return dxpl;
+}
+
+hid_t transfer_independent(hid_t dxpl)
+{
+    return with(h5.H5Pcopy(dxpl), "io_xfer_mode", H5FD_MPIO_INDEPENDENT);
+}
+
+bool transfer_refuses_selection_io(hid_t dxpl)
+{
+    int mode = 0;
+    return inspect_property(dxpl, "selection_io_mode", &mode) < 0 || mode == SELECTION_IO_OFF;
+}
+
+hid_t transfer_run_by_run(void)
+{
+    return with(h5.H5Pcreate(*h5.dxpl_class), "selection_io_mode", SELECTION_IO_OFF);
+}
+
+hid_t transfer_chunk_by_chunk(void)
+{
+    hid_t dxpl = with(h5.H5Pcreate(*h5.dxpl_class), "io_xfer_mode", H5FD_MPIO_COLLECTIVE);
+    with(dxpl, "mpio_collective_opt", H5FD_MPIO_INDIVIDUAL_IO);
+    return with(dxpl, "mpio_chunk_opt_hard", H5FD_MPIO_CHUNK_MULTI_IO);
+}
+
+/* Setting a property costs several times as much as looking at it. */
+static void report(hid_t dxpl, const char *name, int value)
+{
+    int before = value;
+    inspect_property(dxpl, name, &before);
+    if (before != value)
+        with(dxpl, name, value);
+}
+
+void transfer_report_collective(hid_t dxpl, bool chunked, bool contiguous, bool filtered)
+{
+    report(dxpl, "actual_io_mode",
+           (chunked ? CHUNK_COLLECTIVE : 0) | (contiguous ? CONTIGUOUS_COLLECTIVE : 0));
+    report(dxpl, "actual_chunk_opt_mode", LINKED_CHUNKS);
+    report(dxpl, "local_no_collective_cause", 0);
+    report(dxpl, "global_no_collective_cause", 0);
+    report(dxpl, "no_selection_io_cause", filtered ? BECAUSE_OF_FILTERS : 0);
+    report(dxpl, "actual_selection_io_mode", filtered ? VECTOR_IO : SELECTION_IO);
 }
 
 bool transfer_has_transform(hid_t dxpl)

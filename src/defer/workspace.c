@@ -4,6 +4,7 @@
 #include "core/buffer.h"
 
 static struct buffer workspace;
+static unsigned pins;
 
 static size_t image_offset(size_t tile_bytes)
 {
@@ -20,9 +21,20 @@ bool workspace_reserve(size_t tile_bytes)
     return buffer_reserve(&workspace, image_offset(tile_bytes) + tile_bytes);
 }
 
+void workspace_pin(void)
+{
+    pins++;
+}
+
+void workspace_unpin(void)
+{
+    pins--;
+}
+
 void workspace_free(void)
 {
-    buffer_free(&workspace);
+    if (!pins)
+        buffer_free(&workspace);
 }
 
 uint64_t *workspace_bitmap(void)

@@ -7,6 +7,10 @@
 
 size_t workspace_growth(size_t tile_bytes);
 bool workspace_reserve(size_t tile_bytes);
+
+/* While anyone has it pinned, workspace_free does nothing. */
+void workspace_pin(void);
+void workspace_unpin(void);
 void workspace_free(void);
 
 uint64_t *workspace_bitmap(void);

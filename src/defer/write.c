@@ -24,6 +24,16 @@ bool locate(const struct profile *profile, hid_t file_space, struct selection *s
            same_coordinates(profile->rank, selection->dims, profile->dims);
 }
 
+uint64_t chunk_bytes_touched(const struct profile *profile, const struct selection *file)
+{
+    uint64_t bytes = profile->element;
+    for (unsigned d = 0; d < profile->rank; d++) {
+        uint64_t size = profile->chunk[d], end = (file->end[d] + size - 1) / size * size;
+        bytes *= min_u64(end, profile->max_dims[d]) - file->start[d] / size * size;
+    }
+    return bytes;
+}
+
 static bool decode_memory(struct write *write)
 {
     if (write->memory_space == H5S_ALL)

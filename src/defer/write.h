@@ -40,6 +40,9 @@ static inline bool write_refuse(struct write *write, enum forward_reason reason)
 /* Decodes a file selection, if it is a valid one in the dataset's own extent. */
 bool locate(const struct profile *profile, hid_t file_space, struct selection *selection);
 
+/* The bytes of the chunks that a dense selection touches, as far as they lie in the extent. */
+uint64_t chunk_bytes_touched(const struct profile *profile, const struct selection *file);
+
 /* Whether native would accept the write, and buffering it would be exact. */
 bool write_examine(struct write *write);
 

@@ -3,28 +3,30 @@
 
 /* clang-format off */
 #define HOST_FUNCTIONS(X) \
-    X(H5allocate_memory) X(H5atclose) X(H5get_libversion) X(H5Dclose) X(H5Dcreate2) X(H5Dgather) \
-    X(H5Dget_storage_size) X(H5Dread) X(H5Dwrite) X(H5Eauto_is_v2) X(H5Eclear2) X(H5Eget_auto2) \
-    X(H5Eget_current_stack) X(H5Eget_num) X(H5Epush2) X(H5Eset_auto2) X(H5Eset_current_stack) \
-    X(H5Ewalk2) X(H5Fclose) X(H5Fcreate) X(H5FDdriver_query) X(H5Iget_type) X(H5Pclose) \
-    X(H5Pcopy) X(H5Pcreate) X(H5Pequal) X(H5Pfill_value_defined) X(H5Pget) X(H5Pget_alloc_time) \
-    X(H5Pget_buffer) X(H5Pget_chunk) X(H5Pget_chunk_cache) X(H5Pget_chunk_opts) \
-    X(H5Pget_data_transform) X(H5Pget_driver) X(H5Pget_edc_check) X(H5Pget_efile_prefix) \
-    X(H5Pget_external_count) X(H5Pget_fill_time) X(H5Pget_fill_value) X(H5Pget_filter2) \
-    X(H5Pget_layout) X(H5Pget_nfilters) X(H5Pget_type_conv_cb) X(H5Pget_vol_info) X(H5Pset) \
-    X(H5Pset_alloc_time) X(H5Pset_cache) X(H5Pset_chunk) X(H5Pset_fapl_core) X(H5Pset_fill_time) \
-    X(H5Pset_libver_bounds) X(H5Pset_vol) X(H5Sclose) X(H5Screate_simple) \
+    X(H5allocate_memory) X(H5atclose) X(H5free_memory) X(H5get_libversion) X(H5Dclose) \
+    X(H5Dcreate2) X(H5Dgather) X(H5Dget_storage_size) X(H5Dread) X(H5Dwrite) X(H5Eauto_is_v2) \
+    X(H5Eclear2) X(H5Eget_auto2) X(H5Eget_current_stack) X(H5Eget_num) X(H5Epush2) \
+    X(H5Eset_auto2) X(H5Eset_current_stack) X(H5Ewalk2) X(H5Fclose) X(H5Fcreate) \
+    X(H5FDdriver_query) X(H5Iget_type) X(H5Pclose) X(H5Pcopy) X(H5Pcreate) X(H5Pequal) \
+    X(H5Pfill_value_defined) X(H5Pget) X(H5Pget_alloc_time) X(H5Pget_buffer) X(H5Pget_chunk) \
+    X(H5Pget_chunk_cache) X(H5Pget_chunk_opts) X(H5Pget_data_transform) X(H5Pget_driver) \
+    X(H5Pget_edc_check) X(H5Pget_efile_prefix) X(H5Pget_elink_cb) X(H5Pget_external_count) \
+    X(H5Pget_fill_time) X(H5Pget_fill_value) X(H5Pget_filter2) X(H5Pget_layout) \
+    X(H5Pget_libver_bounds) X(H5Pget_nfilters) X(H5Pget_type_conv_cb) X(H5Pget_vol_info) \
+    X(H5Pset) X(H5Pset_alloc_time) X(H5Pset_cache) X(H5Pset_chunk) X(H5Pset_fapl_core) \
+    X(H5Pset_fill_time) X(H5Pset_libver_bounds) X(H5Pset_vol) X(H5Sclose) X(H5Screate_simple) \
     X(H5Sget_regular_hyperslab) X(H5Sget_select_bounds) X(H5Sget_select_elem_pointlist) \
     X(H5Sget_select_npoints) X(H5Sget_select_type) X(H5Sget_simple_extent_dims) \
     X(H5Sis_regular_hyperslab) X(H5Smodify_select) X(H5Ssel_iter_close) X(H5Ssel_iter_create) \
-    X(H5Ssel_iter_get_seq_list) X(H5Sselect_elements) X(H5Sselect_hyperslab) X(H5Sselect_none) \
-    X(H5Sselect_valid) X(H5Tclose) X(H5Tcompiler_conv) X(H5Tconvert) X(H5Tequal) X(H5Tget_class) \
-    X(H5Tget_member_type) X(H5Tget_nmembers) X(H5Tget_precision) X(H5Tget_size) X(H5Tget_super) \
-    X(H5Tis_variable_str) X(H5VLclose) X(H5VLconnector_str_to_info) X(H5VLdataset_optional_op) \
-    X(H5VLfile_close) X(H5VLfile_create) X(H5VLfile_open) X(H5VLfile_specific) \
-    X(H5VLfree_connector_info) X(H5VLget_file_type) X(H5VLget_value) \
-    X(H5VLintrospect_get_cap_flags) X(H5VLintrospect_get_conn_cls) X(H5VLobject_optional_op) \
-    X(H5VLregister_connector) X(H5VLregister_connector_by_name) \
+    X(H5Ssel_iter_get_seq_list) X(H5Sselect_elements) X(H5Sselect_hyperslab) \
+    X(H5Sselect_intersect_block) X(H5Sselect_none) X(H5Sselect_valid) X(H5Tclose) \
+    X(H5Tcompiler_conv) X(H5Tconvert) X(H5Tequal) X(H5Tfind) X(H5Tget_class) \
+    X(H5Tget_member_index) X(H5Tget_member_name) X(H5Tget_member_type) X(H5Tget_nmembers) \
+    X(H5Tget_precision) X(H5Tget_size) X(H5Tget_super) X(H5Tis_variable_str) X(H5VLclose) \
+    X(H5VLconnector_str_to_info) X(H5VLdataset_optional_op) X(H5VLfile_close) X(H5VLfile_create) \
+    X(H5VLfile_open) X(H5VLfile_specific) X(H5VLfree_connector_info) X(H5VLget_file_type) \
+    X(H5VLget_value) X(H5VLintrospect_get_cap_flags) X(H5VLintrospect_get_conn_cls) \
+    X(H5VLobject_optional_op) X(H5VLregister_connector) X(H5VLregister_connector_by_name) \
     X(H5VLregister_connector_by_value) X(H5Zfilter_avail) X(H5Zget_filter_info)
 /* clang-format on */
 
@@ -33,6 +35,7 @@
     X(default_dxpl, H5P_LST_DATASET_XFER_ID_g)                                                     \
     X(default_dapl, H5P_LST_DATASET_ACCESS_ID_g)                                                   \
     X(default_dcpl, H5P_LST_DATASET_CREATE_ID_g)                                                   \
+    X(default_gapl, H5P_LST_GROUP_ACCESS_ID_g)                                                     \
     X(default_lapl, H5P_LST_LINK_ACCESS_ID_g)                                                      \
     X(dcpl_class, H5P_CLS_DATASET_CREATE_ID_g)                                                     \
     X(dxpl_class, H5P_CLS_DATASET_XFER_ID_g)                                                       \

@@ -2,6 +2,8 @@
 
 #include "host/errors.h"
 #include "host/inspect.h"
+#include "host/lock.h"
+#include "host/metadata.h"
 #include "host/versions.h"
 
 #include <dlfcn.h>
@@ -26,6 +28,31 @@ void *host_library_of(const void *address)
 bool host_is(void *library)
 {
     return h5.library && dlsym(library, landmark) == dlsym(h5.library, landmark);
+}
+
+struct span {
+    uintptr_t start, size;
+};
+
+static int find_own_code(struct dl_phdr_info *object, size_t size, void *found)
+{
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        struct span span = {object->dlpi_addr + segment->p_vaddr, segment->p_memsz};
+        if (segment->p_type == PT_LOAD && (uintptr_t)h5.H5Tfind - span.start < span.size) {
+            if (strstr(basename(object->dlpi_name), "hdf5"))
+                *(struct span *)found = span;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static struct span own_code;
+
+bool host_owns(const void *function)
+{
+    return (uintptr_t)function - own_code.start < own_code.size;
 }
 
 void *host_symbol(const char *name)
@@ -70,7 +97,10 @@ const char *host_bind(void *library)
     h5.version = HOST_VERSION(major, minor, release);
 
     const char *missing = versions_bind(library);
+    dl_iterate_phdr(find_own_code, &own_code);
     inspect_bind(library);
+    lock_bind(library);
+    metadata_bind(library);
     if (!missing)
         h5.library = library;
     return missing;

@@ -44,5 +44,8 @@ bool host_is(void *library);
 /* Fills in `h5`. Returns NULL, or the name of a symbol that the library lacks. */
 const char *host_bind(void *library);
 
+/* Whether the function is HDF5's own. If HDF5 is part of a larger object, none is known to be. */
+bool host_owns(const void *function);
+
 /* A symbol as the host itself would resolve it, which for MPI may be the program's own wrapper. */
 void *host_symbol(const char *name);

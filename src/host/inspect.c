@@ -1,6 +1,7 @@
 #include "host/inspect.h"
 
 #include "host/errors.h"
+#include "host/versions.h"
 
 #include <dlfcn.h>
 
@@ -12,7 +13,9 @@
     X(H5S_sel_type, H5S_get_select_type, (const void *))                                           \
     X(int, H5S_get_simple_extent_dims, (const void *, hsize_t *, hsize_t *))                       \
     X(int, H5T_cmp, (const void *, const void *, bool))                                            \
-    X(size_t, H5T_get_size, (const void *))
+    X(herr_t, H5T_convert, (void *, void *, void *, size_t, size_t, size_t, void *, void *))       \
+    X(size_t, H5T_get_size, (const void *))                                                        \
+    X(void *, H5T_path_find, (const void *, const void *))
 
 static struct {
 #define X(result, name, parameters)                                                                \
@@ -30,6 +33,11 @@ void inspect_bind(void *library)
     direct &= (*(void **)&inner.name = dlsym(library, #name)) != NULL;
     INTERNALS(X)
 #undef X
+}
+
+bool inspect_knows_internals(void)
+{
+    return direct;
 }
 
 /* NULL also for a bad identifier, which the public function then refuses. */
@@ -81,6 +89,26 @@ size_t inspect_type_size(hid_t type)
     return found ? inner.H5T_get_size(found) : h5.H5Tget_size(type);
 }
 
+void *inspect_conversion_path(hid_t from, hid_t to)
+{
+    /* In earlier releases H5T_convert may take identifiers. */
+    if (!direct || h5.version < HOST_VERSION(1, 14, 6))
+        return NULL;
+    /* It caches the default conversion callback, where the program's call may have its own. */
+    void *context = context_open();
+    void *path = inner.H5T_path_find(object(from, H5I_DATATYPE), object(to, H5I_DATATYPE));
+    context_close(context);
+    return path;
+}
+
+herr_t inspect_convert(void *path, hid_t from, hid_t to, size_t count, void *values,
+                       void *background)
+{
+    return path ? inner.H5T_convert(path, object(from, H5I_DATATYPE), object(to, H5I_DATATYPE),
+                                    count, 0, 0, values, background)
+                : h5.H5Tconvert(from, to, count, values, background, H5P_DEFAULT);
+}
+
 herr_t inspect_property(hid_t list, const char *name, void *value)
 {
     void *found = object(list, H5I_GENPROP_LST);
@@ -97,4 +125,24 @@ bool inspect_has_transform(hid_t dxpl)
     bool has = h5.H5Pget_data_transform(dxpl, NULL, 0) > 0;
     quiet_end(quiet);
     return has;
+}
+
+bool inspect_loads_whole_file(hid_t fapl)
+{
+    unsigned long features = 0;
+    h5.H5FDdriver_query(h5.H5Pget_driver(fapl), &features);
+    return features & H5FD_FEAT_ALLOW_FILE_IMAGE;
+}
+
+bool inspect_links_load_whole_files(hid_t lapl)
+{
+    if (lapl == *h5.default_lapl || lapl == *h5.default_dapl || lapl == *h5.default_gapl)
+        return false;
+    /* The public function copies the file access list, which is collective if that is for MPI. */
+    void *found = object(lapl, H5I_GENPROP_LST), *data;
+    hid_t fapl = H5P_DEFAULT;
+    H5L_elink_traverse_t chooser = NULL;
+    return !found || inner.H5P_peek(found, "external link fapl", &fapl) < 0 ||
+           h5.H5Pget_elink_cb(lapl, &chooser, &data) < 0 || chooser ||
+           (fapl != H5P_DEFAULT && inspect_loads_whole_file(fapl));
 }

@@ -9,6 +9,9 @@
 
 void inspect_bind(void *library);
 
+/* Whether this is such a release, and shows its internal functions. */
+bool inspect_knows_internals(void);
+
 /* As H5Sget_select_npoints, H5Sget_select_type, H5Sget_simple_extent_dims, H5Sget_select_bounds. */
 hssize_t inspect_selected(hid_t space);
 H5S_sel_type inspect_selection_type(hid_t space);
@@ -21,7 +24,19 @@ bool inspect_is_type(hid_t id);
 bool inspect_same_type(hid_t a, hid_t b);
 size_t inspect_type_size(hid_t type);
 
+/* As H5Tconvert, which spends most of a small call on finding the path. That may be NULL. The
+ * current call's transfer list must have no conversion callback. */
+void *inspect_conversion_path(hid_t from, hid_t to);
+herr_t inspect_convert(void *path, hid_t from, hid_t to, size_t count, void *values,
+                       void *background);
+
 /* A property that is plain data, by HDF5's name for it. */
 herr_t inspect_property(hid_t list, const char *name, void *value);
 
 bool inspect_has_transform(hid_t dxpl);
+
+/* Whether a driver reads its whole file as it opens it, as the core driver does. */
+bool inspect_loads_whole_file(hid_t fapl);
+
+/* Whether a link access list may have external links opened with such a driver. */
+bool inspect_links_load_whole_files(hid_t lapl);

@@ -1,5 +1,6 @@
 #include "host/lower.h"
 
+#include "core/table.h"
 #include "host/versions.h"
 
 #include <stdlib.h>
@@ -95,15 +96,45 @@ static herr_t capabilities(hid_t id, const void *info, uint64_t *flags)
     return h5.H5VLintrospect_get_cap_flags(info, info ? id : connector_id(&defaults), flags);
 }
 
-static bool only_passes_to_native(const struct options *options, hid_t id)
+/* The number of the next connector down, which by custom follows this key in a connector's info. */
+static int next_value(const char **info)
 {
     static const char key[] = "under_vol=";
+    const char *found = strstr(*info, key);
+    return found ? (int)strtol(*info = found + strlen(key), NULL, 10) : H5_VOL_NATIVE;
+}
+
+static bool only_passes_to_native(const struct options *options, hid_t id)
+{
     int value = value_of(id);
-    for (const char *at = options->under_info; value == BUILT_IN_PASSTHROUGH;) {
-        at = strstr(at, key);
-        value = at ? (int)strtol(at += strlen(key), NULL, 10) : H5_VOL_NATIVE;
-    }
+    for (const char *info = options->under_info; value == BUILT_IN_PASSTHROUGH;)
+        value = next_value(&info);
     return value == H5_VOL_NATIVE;
+}
+
+static bool names_native(const struct options *options)
+{
+    return options->under_vol == H5_VOL_NATIVE && !*options->under_name;
+}
+
+uint64_t lower_stack(const struct options *options)
+{
+    if (names_native(options))
+        return 0;
+    struct quiet quiet = quiet_begin();
+    int value = value_of(connector_id(options));
+    quiet_end(quiet);
+    uint64_t stack = 0;
+    for (const char *info = options->under_info; value != H5_VOL_NATIVE; value = next_value(&info))
+        stack = hash_bytes(stack, &value, sizeof value);
+    return stack;
+}
+
+bool lower_is_same(const struct lower *one, const struct lower *other)
+{
+    if (one->stack != other->stack)
+        FAIL(bad_value, "the objects' files have different connectors below them (under_vol)");
+    return one->stack == other->stack;
 }
 
 hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower)
@@ -118,6 +149,7 @@ hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower)
     capabilities(id, info, &flags);
     errors_restore(errors);
     *lower = (struct lower){.id = id,
+                            .stack = lower_stack(options),
                             .native = only_passes_to_native(options, id),
                             .has_tokens = flags & H5VL_CAP_FLAG_OBJECT_MORE};
 
@@ -173,7 +205,7 @@ void *lower_open(const struct options *options, const struct file_opening *openi
                  struct lower *lower)
 {
     /* Native ignores the connector in the list, and copying one is a fifth of opening a file. */
-    if (options->under_vol == H5_VOL_NATIVE && !*options->under_name)
+    if (names_native(options))
         return open_native(options, opening, lower);
 
     hid_t fapl = lower_fapl(options, opening->fapl, lower);

@@ -8,6 +8,7 @@
 struct lower {
     const H5VL_class_t *class;
     hid_t id;
+    uint64_t stack; /* see lower_stack */
     /* It stores ordinary HDF5 files by passing every call to native, so it can take any selection,
      * many datasets at once, reads and encoded chunks. Any other gets one block at a time. */
     bool native;
@@ -28,6 +29,12 @@ extern bool call_is_fresh;
 #define BELOW_OBJECT(lower, callback, ...) BELOW_OR((void *)NULL, lower, callback, __VA_ARGS__)
 
 void lower_lacks(const char *callback);
+
+/* A digest of the connectors that the options name, from the top down. Native alone is 0. */
+uint64_t lower_stack(const struct options *options);
+
+/* A connector would take another's objects for its own. False comes with an error. */
+bool lower_is_same(const struct lower *one, const struct lower *other);
 
 /* A copy of `fapl` that selects the connector that the options name, or an error. */
 hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower);

@@ -1,3 +1,3 @@
 plugin_sources += files(
-  'errors.c', 'host.c', 'inspect.c',
-  'lower.c', 'scratch.c', 'versions.c')
+  'converters.c', 'errors.c', 'host.c', 'inspect.c',
+  'lock.c', 'lower.c', 'metadata.c', 'scratch.c', 'versions.c')

@@ -57,6 +57,11 @@ size_t open_dataset_bytes(void)
     return version_2() ? 80 << 10 : 20 << 10;
 }
 
+bool unregistering_flushes(void)
+{
+    return h5.version >= HOST_VERSION(1, 14, 4);
+}
+
 /* HDF5 2 starts each kind of chunk index on first use, and refuses to once it is closing, which is
  * when we write what the program left open. So use each kind now, in a file in memory. */
 void prepare_chunk_indexes(void)

@@ -40,6 +40,9 @@ struct chunk_read_args {
 /* What HDF5 keeps for each open chunked dataset, before it caches any chunk. */
 size_t open_dataset_bytes(void);
 
+/* Whether H5Zunregister flushes files through their connectors, and not past them. */
+bool unregistering_flushes(void);
+
 /* Call before leaving chunks to be written at exit. */
 void prepare_chunk_indexes(void);
 

@@ -14,4 +14,5 @@
 /* X(name here, name in mpi.h, value in MPICH, value in Open MPI) */
 #define ABI_NUMBERS(X)                                                                             \
     X(status_ignore, MPI_STATUS_IGNORE, 1, 0)                                                      \
+    X(unequal, MPI_UNEQUAL, 3, 3)                                                                  \
     X(mode_nocheck, MPI_MODE_NOCHECK, 1024, 1)

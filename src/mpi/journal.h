@@ -1,5 +1,5 @@
 /* Each rank's buffered collective writes, in an MPI window that the others can read.
- * It holds a lock, an entry for each slot, and then records, chained by slot. */
+ * It holds a header, an entry for each slot, and then records, chained by slot. */
 #pragma once
 
 #include "defer/write.h"
@@ -23,44 +23,56 @@ void journal_close(struct shared *shared);
 
 size_t journal_size_for(const struct file *file);
 
-/* About what draining it takes. */
+/* About what draining it takes, if it is not to go in parts. */
 static inline size_t journal_drain_bytes(const struct shared *shared)
 {
-    return 2 * shared->journal_used + shared->packed_bytes + min_u64(shared->journal_size, 1 << 20);
+    return 3 * shared->journal_used;
 }
 
-struct entry *journal_entry(const struct shared *shared, unsigned slot);
+/* The header has the place of slot 0. */
+static inline intptr_t entry_offset(unsigned slot)
+{
+    return (intptr_t)(slot * sizeof(struct entry));
+}
 
-/* The journal before an append. Other ranks ignore what was appended until they count the call. */
-struct journal_mark {
+static inline struct entry *journal_entry(const struct shared *shared, unsigned slot)
+{
+    return (struct entry *)(shared->journal + entry_offset(slot));
+}
+
+struct appendix {
+    /* The journal before it. Other ranks ignore what was appended until they count the call. */
     unsigned slot;
     size_t used;
     struct entry entry;
+
+    uint64_t runs, tiles; /* that it takes in the file */
+    bool unfit;           /* as against not fitting now */
 };
 
 /* False, with nothing appended, if it does not fit. */
 bool journal_append(struct shared *shared, unsigned slot, const struct write *write,
-                    const struct hull *hull, struct journal_mark *mark);
-void journal_undo(struct shared *shared, const struct journal_mark *mark);
+                    const struct hull *hull, struct appendix *appendix);
+void journal_undo(struct shared *shared, const struct appendix *appendix);
 
 /* Once every rank is known to have left the journals alone. */
 void journal_sync(struct shared *shared);
 void journal_reset(struct shared *shared);
 
-/* A log that is not a dataset's own. */
-struct replay {
-    struct log log;
-    uint64_t low[MAX_RANK], high[MAX_RANK];
+/* One rank's pieces of a slot, in order. */
+struct records {
+    const unsigned char *first;
+    unsigned char *copy;
+    int64_t start, at, end, calls;
+    struct piece piece;
 };
-void replay_init(struct replay *replay, const struct profile *profile, const uint64_t *tile);
 
-/* Adds one rank's records of a slot to a log. With `within`, only those that meet it. */
-bool journal_replay(struct shared *shared, int rank, const struct entry *entry,
-                    const struct box *within, struct log *log);
+/* It fails only for another rank's. */
+bool records_open(struct records *records, struct shared *shared, unsigned slot, int rank,
+                  const struct entry *entry);
+/* Sets `piece`. */
+bool records_next(struct records *records);
+void records_close(struct records *records);
 
 /* Every rank's entry for a slot, or NULL. */
 struct entry *journal_entries(struct shared *shared, unsigned slot);
-
-/* Takes a rank's lock, and tells whether the slot has been settled meanwhile. */
-bool journal_lock(struct shared *shared, int rank, unsigned slot, bool *settled);
-bool journal_unlock(struct shared *shared, int rank, unsigned slot, bool settled);

@@ -7,7 +7,8 @@
 struct mpi mpi;
 
 enum {
-    VERSION_TEXT_MAX = 8192
+    VERSION_TEXT_MAX = 8192,
+    AGREEMENT_MAX = 32
 };
 
 static bool recognize(void)
@@ -32,7 +33,7 @@ static bool recognize(void)
         return false;
     ABI_HANDLES(X)
 #undef X
-#define X(name, standard, mpich, open_mpi) mpi.name = mpi.int_handles ? (mpich) : (open_mpi);
+#define X(name, standard, mpich, open_mpi) mpi.name = (int[]){open_mpi, mpich}[mpi.int_handles];
     ABI_NUMBERS(X)
 #undef X
     return true;
@@ -50,4 +51,11 @@ bool mpi_load(void)
 #undef X
     mpi.known = recognize();
     return loaded = true;
+}
+
+bool mpi_agree(mpi_handle comm, void *words, size_t bytes)
+{
+    int64_t mine[AGREEMENT_MAX];
+    memcpy(mine, words, bytes);
+    return mpi.Allreduce(mine, words, (int)(bytes / sizeof *mine), mpi.int64, mpi.max, comm) == 0;
 }

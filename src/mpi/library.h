@@ -4,6 +4,7 @@
 #include "mpi/abi.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* An int or a pointer, which are passed alike. Zero one before MPI stores to it, then adopt it. */
@@ -12,6 +13,8 @@ typedef intptr_t mpi_handle;
 #define MPI_FUNCTIONS(X)                                                                           \
     X(Allgather, (const void *, int, mpi_handle, void *, int, mpi_handle, mpi_handle))             \
     X(Allreduce, (const void *, void *, int, mpi_handle, mpi_handle, mpi_handle))                  \
+    X(Alltoall, (const void *, int, mpi_handle, void *, int, mpi_handle, mpi_handle))              \
+    X(Comm_compare, (mpi_handle, mpi_handle, int *))                                               \
     X(Comm_free, (mpi_handle *))                                                                   \
     X(Comm_rank, (mpi_handle, int *))                                                              \
     X(Comm_set_errhandler, (mpi_handle, mpi_handle))                                               \
@@ -24,17 +27,16 @@ typedef intptr_t mpi_handle;
     X(File_get_errhandler, (void *, mpi_handle *))                                                 \
     X(File_set_errhandler, (void *, mpi_handle))                                                   \
     X(File_get_info, (void *, mpi_handle *))                                                       \
-    X(File_set_info, (void *, mpi_handle))                                                         \
     X(File_set_view, (void *, int64_t, mpi_handle, mpi_handle, const char *, mpi_handle))          \
     X(Finalized, (int *))                                                                          \
     X(Get, (void *, int, mpi_handle, int, intptr_t, int, mpi_handle, mpi_handle))                  \
     X(Get_library_version, (char *, int *))                                                        \
-    X(Info_create, (mpi_handle *))                                                                 \
     X(Info_free, (mpi_handle *))                                                                   \
     X(Info_get, (mpi_handle, const char *, int, char *, int *))                                    \
-    X(Info_set, (mpi_handle, const char *, const char *))                                          \
+    X(Isend, (const void *, int, mpi_handle, int, int, mpi_handle, mpi_handle *))                  \
     X(Recv, (void *, int, mpi_handle, int, int, mpi_handle, intptr_t))                             \
     X(Send, (const void *, int, mpi_handle, int, int, mpi_handle))                                 \
+    X(Wait, (mpi_handle *, intptr_t))                                                              \
     X(Win_allocate, (intptr_t, int, mpi_handle, mpi_handle, void *, mpi_handle *))                 \
     X(Win_flush, (int, mpi_handle))                                                                \
     X(Win_flush_all, (mpi_handle))                                                                 \
@@ -62,6 +64,9 @@ extern struct mpi mpi;
 
 /* False if the library lacks a function. */
 bool mpi_load(void);
+
+/* Makes each 64-bit word the largest that any rank has. */
+bool mpi_agree(mpi_handle comm, void *words, size_t bytes);
 
 static inline mpi_handle mpi_adopt(mpi_handle stored)
 {

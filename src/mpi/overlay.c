@@ -1,85 +1,39 @@
 /* One rank looks at a compressed dataset alone. It cannot write the journaled data, so it makes the
- * chunks that would change in a shadow of the dataset, in memory, and lets native answer from that.
- */
+ * chunks that would change in a shadow of the dataset, and lets native answer from that. */
 #include "core/memory.h"
 #include "core/tiles.h"
-#include "defer/drain.h"
 #include "defer/io.h"
-#include "host/scratch.h"
+#include "defer/shadow.h"
 #include "mpi/journal.h"
+#include "mpi/replay.h"
 #include "mpi/shared.h"
 
-struct shadow {
-    struct dataset *dataset;
-    const struct profile *profile;
-    struct errand errand;
-    hid_t file, id;
+struct overlay {
+    struct shadow shadow;
     uint64_t replaced_bytes, new_chunks;
 };
 
-/* A collective write would leave them stale in native's cache, even those that are not stored. */
-static bool evict_chunks(const struct box *box, void *context)
+/* A collective write would leave it stale in native's cache, even if it is not stored. */
+static bool evict_chunk(const struct box *chunk, void *dataset)
 {
-    const struct shadow *shadow = context;
-    const uint64_t *chunk = shadow->profile->chunk;
-    unsigned rank = shadow->profile->rank;
-    uint64_t chunks[MAX_RANK], corner[MAX_RANK];
-    for (unsigned d = 0; d < rank; d++)
-        chunks[d] = (box->start[d] + box->count[d] - 1) / chunk[d] - box->start[d] / chunk[d] + 1;
-    for (uint64_t i = 0; i < volume(rank, chunks); i++) {
-        coordinates_of(rank, chunks, i, corner);
-        for (unsigned d = 0; d < rank; d++)
-            corner[d] = (corner[d] + box->start[d] / chunk[d]) * chunk[d];
-        size_t size = io_stored_size(shadow->dataset, corner);
-        void *stored = memory_alloc(size + 1);
-        bool evicted =
-            stored && (io_read_stored(shadow->dataset, corner, stored, size) >= 0 || !size);
-        memory_free(stored);
-        if (!evicted)
-            return false;
-    }
-    return true;
+    size_t size = io_stored_size(dataset, chunk->start);
+    void *stored = memory_alloc(size + 1);
+    bool evicted = stored && (io_read_stored(dataset, chunk->start, stored, size) >= 0 || !size);
+    memory_free(stored);
+    return evicted;
 }
 
-/* Reading a chunk that the shadow lacks leaves the buffer as it is. */
-static bool create(struct shadow *shadow)
+static bool evict_chunks(const struct box *box, void *dataset)
 {
-    const struct profile *profile = shadow->profile;
-    hid_t space = h5.H5Screate_simple((int)profile->rank, profile->dims, profile->max_dims);
-    hid_t dcpl = h5.H5Pcopy(profile->dcpl);
-    h5.H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_INCR);
-    h5.H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER);
-    shadow->file = scratch_file();
-    shadow->id =
-        h5.H5Dcreate2(shadow->file, "shadow", profile->type, space, H5P_DEFAULT, dcpl, H5P_DEFAULT);
-    h5.H5Pclose(dcpl);
-    h5.H5Sclose(space);
-    return shadow->id >= 0;
+    const struct profile *profile = ((const struct dataset *)dataset)->profile;
+    return box_each_tile(profile->rank, box, profile->chunk, evict_chunk, dataset);
 }
 
-/* The chunk goes in whole, even past the extent, so that an edge has the fill value as it would. */
-static bool store(const struct shadow *shadow, const struct box *chunk, const void *image)
+static bool add_chunks(struct overlay *overlay, const struct log *log, const struct box *within)
 {
-    const struct profile *profile = shadow->profile;
-    uint64_t dims[MAX_RANK];
-    for (unsigned d = 0; d < profile->rank; d++)
-        dims[d] = max_u64(profile->dims[d], chunk->start[d] + chunk->count[d]);
-    hid_t memory = h5.H5Screate_simple((int)profile->rank, chunk->count, NULL);
-    hid_t file = h5.H5Screate_simple((int)profile->rank, dims, NULL);
-    bool stored =
-        h5.H5Sselect_hyperslab(file, H5S_SELECT_SET, chunk->start, NULL, chunk->count, NULL) >= 0 &&
-        h5.H5Dwrite(shadow->id, profile->type, memory, file, H5P_DEFAULT, image) >= 0;
-    hid_t errors = errors_save();
-    h5.H5Sclose(file);
-    h5.H5Sclose(memory);
-    errors_restore(errors);
-    return stored;
-}
-
-static bool add_chunks(struct shadow *shadow, const struct log *log, const struct box *within)
-{
-    const struct profile *profile = shadow->profile;
-    struct io io = io_open(shadow->dataset);
+    struct dataset *dataset = overlay->shadow.dataset;
+    const struct profile *profile = dataset->profile;
+    struct io io = io_open(dataset);
     void *image = memory_alloc(volume(profile->rank, profile->chunk) * profile->element);
     struct tiles tiles;
     struct tile tile;
@@ -91,55 +45,53 @@ static bool add_chunks(struct shadow *shadow, const struct log *log, const struc
             .rank = profile->rank, .start = tile.box.start, .count = tile.box.count};
         if (!piece_clip(&chunk, within, &clip))
             continue;
-        uint64_t stored = io_stored_size(shadow->dataset, tile.box.start);
-        shadow->replaced_bytes += stored;
-        shadow->new_chunks += !stored;
-        going = (shadow->id >= 0 || create(shadow)) && io_read_frame(&io, &tile.box, image) &&
-                evict_chunks(&tile.box, shadow);
+        uint64_t stored = io_stored_size(dataset, tile.box.start);
+        overlay->replaced_bytes += stored;
+        overlay->new_chunks += !stored;
+        going = io_read_frame(&io, &tile.box, image) && evict_chunk(&tile.box, dataset);
         tile_paint(&tile, &tile.box, image);
-        going = going && store(shadow, &tile.box, image);
+        going = going && shadow_store(&overlay->shadow, &tile.box, image);
     }
     memory_free(image);
     io_close(&io);
     return going;
 }
 
+static bool add_pieces(struct replay *replay, int rank, const struct entry *entry,
+                       const struct box *within)
+{
+    struct records records;
+    struct clip clip;
+    bool going = records_open(&records, replay->shared, replay->dataset->journal_slot, rank, entry);
+    while (going && records_next(&records))
+        going = !piece_clip(&records.piece, within, &clip) || replay_try(replay, &records.piece);
+    records_close(&records);
+    return going;
+}
+
 /* Afterwards the chunks that meet `wanted` are right there, or else in the file. */
-static bool shadow_begin(struct shadow *shadow, struct dataset *dataset,
-                         const struct selection *wanted)
+static bool overlay_begin(struct overlay *overlay, struct dataset *dataset,
+                          const struct selection *wanted)
 {
     struct shared *shared = dataset->file->shared;
-    const struct profile *profile = dataset->profile;
-    *shadow = (struct shadow){dataset, profile, errand_begin(), H5I_INVALID_HID, H5I_INVALID_HID};
+    *overlay = (struct overlay){shadow_begin(dataset)};
     struct hull hull = hull_of(wanted);
     struct box within;
-    for (unsigned d = 0; d < profile->rank; d++) {
-        within.start[d] = wanted->start[d];
-        within.count[d] = wanted->end[d] - wanted->start[d];
-    }
+    selection_bounds(wanted, &within);
 
     struct replay replay;
-    replay_init(&replay, profile, profile->chunk);
+    replay_begin(&replay, shared, dataset);
+    replay.log.tile = dataset->profile->chunk;
+    replay.unbounded = true;
     const struct entry *entries = journal_entries(shared, dataset->journal_slot);
     bool going = entries;
     for (int rank = 0; going && rank < shared->ranks; rank++)
         if (entry_meets(&entries[rank], &hull))
-            going = journal_replay(shared, rank, &entries[rank], &within, &replay.log);
-    going = going && add_chunks(shadow, &replay.log, &within);
-    log_clear(&replay.log);
+            going = add_pieces(&replay, rank, &entries[rank], &within);
+    going = going && add_chunks(overlay, &replay.log, &within);
+    replay_end(&replay);
+    replay_trim(shared);
     return going;
-}
-
-static herr_t shadow_end(struct shadow *shadow, bool succeeded)
-{
-    char cause[NAME_MAX_BYTES];
-    errors_take_cause(cause, sizeof cause);
-    if (shadow->id >= 0)
-        h5.H5Dclose(shadow->id);
-    if (shadow->file >= 0)
-        h5.H5Fclose(shadow->file);
-    errand_end(shadow->errand);
-    return succeeded ? 0 : FAIL(bad_value, "%s", cause);
 }
 
 herr_t shared_overlay(const struct write *read, void *buffer)
@@ -153,12 +105,11 @@ herr_t shared_overlay(const struct write *read, void *buffer)
     if (!file.elements)
         return 0;
 
-    struct shadow shadow;
-    return shadow_end(
-        &shadow, shadow_begin(&shadow, dataset, &file) &&
-                     selection_each_box(&file, evict_chunks, &shadow) &&
-                     (shadow.id < 0 || h5.H5Dread(shadow.id, read->memory_type, read->memory_space,
-                                                  read->file_space, read->dxpl, buffer) >= 0));
+    struct overlay overlay;
+    bool done = overlay_begin(&overlay, dataset, &file) &&
+                selection_each_box(&file, evict_chunks, dataset) &&
+                shadow_read(&overlay.shadow, read, buffer);
+    return shadow_end(&overlay.shadow, done);
 }
 
 static bool ask_below(const struct handle *handle, H5VL_optional_args_t *args)
@@ -178,17 +129,17 @@ static herr_t measure(struct handle *handle, struct storage *storage)
     H5VL_native_dataset_get_num_chunks_t count = {H5S_ALL, &storage->chunks};
     struct selection all;
     selection_all(&all, handle->dataset->profile->rank, handle->dataset->profile->dims);
-    struct shadow shadow;
+    struct overlay overlay;
     bool done =
-        shadow_begin(&shadow, handle->dataset, &all) &&
+        overlay_begin(&overlay, handle->dataset, &all) &&
         BELOW(lower_of(handle), dataset_cls.get, handle->below, &size, *h5.default_dxpl, NULL) >=
             0 &&
         ask_below(handle, &(H5VL_optional_args_t){H5VL_NATIVE_DATASET_GET_NUM_CHUNKS, &count});
-    if (done && shadow.id >= 0) {
-        storage->bytes += h5.H5Dget_storage_size(shadow.id) - shadow.replaced_bytes;
-        storage->chunks += shadow.new_chunks;
+    if (done && overlay.shadow.id >= 0) {
+        storage->bytes += h5.H5Dget_storage_size(overlay.shadow.id) - overlay.replaced_bytes;
+        storage->chunks += overlay.new_chunks;
     }
-    return shadow_end(&shadow, done);
+    return shadow_end(&overlay.shadow, done);
 }
 
 static H5D_space_status_t status_of(const struct profile *profile, uint64_t chunks)
@@ -225,13 +176,19 @@ static herr_t ask_about_chunk(struct handle *handle, H5VL_optional_args_t *args)
         chunk.start[d] = corner[d];
         chunk.end[d] = min_u64(corner[d] + profile->chunk[d], profile->dims[d]);
     }
-    struct shadow shadow;
-    bool done =
-        shadow_begin(&shadow, handle->dataset, &chunk) &&
-        (shadow.id < 0 ? ask_below(handle, args)
-                       : (h5.H5VLdataset_optional_op)(__FILE__, __func__, __LINE__, shadow.id, args,
-                                                      *h5.default_dxpl, H5ES_NONE) >= 0);
-    return shadow_end(&shadow, done);
+    struct overlay overlay;
+    bool done = overlay_begin(&overlay, handle->dataset, &chunk) &&
+                (overlay.shadow.id < 0
+                     ? ask_below(handle, args)
+                     : (h5.H5VLdataset_optional_op)(__FILE__, __func__, __LINE__, overlay.shadow.id,
+                                                    args, *h5.default_dxpl, H5ES_NONE) >= 0);
+    return shadow_end(&overlay.shadow, done);
+}
+
+herr_t shared_refuse_hidden(void)
+{
+    return FAIL(bad_value, "compressed chunks that ranks have buffered have no place in the file "
+                           "yet: call H5Fflush first, or use mpi=exact");
 }
 
 herr_t shared_chunk_query(struct handle *handle, H5VL_optional_args_t *args)
@@ -240,8 +197,7 @@ herr_t shared_chunk_query(struct handle *handle, H5VL_optional_args_t *args)
         args->op_type == H5VL_NATIVE_DATASET_CHUNK_READ)
         return ask_about_chunk(handle, args);
     if (args->op_type != H5VL_NATIVE_DATASET_GET_NUM_CHUNKS)
-        return FAIL(bad_value, "compressed chunks that ranks have buffered have no place in the "
-                               "file yet: call H5Fflush first, or use mpi=off");
+        return shared_refuse_hidden();
     struct storage storage = {0};
     herr_t status = measure(handle, &storage);
     *((H5VL_native_dataset_get_num_chunks_t *)args->args)->nchunks = storage.chunks;

@@ -1,27 +1,30 @@
 /* One rank reads or writes alone. Whatever any rank has journaled there goes to the file first. */
-#include "defer/drain.h"
-#include "defer/emit.h"
-#include "defer/workspace.h"
+#include "defer/errand.h"
 #include "mpi/journal.h"
+#include "mpi/lock.h"
+#include "mpi/replay.h"
 #include "mpi/shared.h"
 
 static bool write_through(struct shared *shared, struct dataset *dataset, int rank,
                           const struct entry *entry)
 {
-    struct replay replay;
-    replay_init(&replay, dataset->profile, dataset->profile->tile);
-    bool fetched = workspace_reserve(dataset->profile->tile_bytes) &&
-                   journal_replay(shared, rank, entry, NULL, &replay.log);
+    struct records records;
+    bool fetched = records_open(&records, shared, dataset->journal_slot, rank, entry);
     if (fetched) {
         struct errand errand = errand_begin();
-        emit_exactly(dataset, &replay.log);
+        struct replay replay;
+        replay_begin(&replay, shared, dataset);
+        while (records_next(&records))
+            replay_add(&replay, &records.piece);
+        replay_write(&replay);
+        replay_end(&replay);
+        replay_trim(shared);
         errand_end(errand);
     }
-    log_clear(&replay.log);
+    records_close(&records);
     return fetched && !dataset->damaged;
 }
 
-/* The lock keeps a slower rank from writing the same data again, over a later write. */
 static bool settle_rank(struct shared *shared, struct dataset *dataset, int rank,
                         struct entry *entry)
 {
@@ -29,8 +32,8 @@ static bool settle_rank(struct shared *shared, struct dataset *dataset, int rank
     if (!journal_lock(shared, rank, dataset->journal_slot, &settled))
         return false;
     settled = settled || write_through(shared, dataset, rank, entry);
-    entry->settled = settled;
-    return journal_unlock(shared, rank, dataset->journal_slot, settled) && settled;
+    entry->settled = journal_unlock(shared, rank, dataset->journal_slot, settled) && settled;
+    return entry->settled;
 }
 
 static bool settle(struct shared *shared, unsigned slot, const struct hull *wanted)
@@ -61,11 +64,19 @@ bool shared_settle_file(struct file *file)
     return true;
 }
 
+bool shared_settle_everything(void)
+{
+    LIST_EACH (link, &journaling)
+        if (!shared_settle_file(OWNER(link, struct shared, in_journaling)->file))
+            return false;
+    return true;
+}
+
 bool shared_settle(struct handle *handle, hid_t file_space)
 {
     struct dataset *dataset = dataset_of(handle);
     if (!dataset)
-        return !handle->origin->file->shared || shared_settle_file(handle->origin->file);
+        return shared_settle_everything();
     if (!dataset->journal_slot)
         return true;
     struct selection selection;

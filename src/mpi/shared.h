@@ -2,17 +2,7 @@
 #pragma once
 
 #include "defer/write.h"
-#include "mpi/library.h"
-
-/* Who opens a file together. */
-struct company {
-    bool mpi_driver, many_ranks, mpi_io;
-    mpi_handle comm;
-    int rank, ranks;
-};
-
-/* Collective if the list has an MPI driver. Pass the result to shared_open. */
-struct company shared_company(hid_t fapl);
+#include "mpi/company.h"
 
 /* After the open. `handle` is NULL if that failed. */
 void shared_open(const struct handle *handle, struct company *company);
@@ -22,6 +12,10 @@ void shared_close(struct file *file);
 
 bool shared_buffers(const struct file *file);
 
+/* Whether the file has journaled data, or any file has. */
+bool shared_has_journals(const struct file *file);
+bool shared_any_journals(void);
+
 /* As a dataset is opened. Later this rank may be alone, and HDF5 may want every rank for reading
  * the header again. */
 static inline void shared_learn(struct dataset *dataset)
@@ -30,21 +24,19 @@ static inline void shared_learn(struct dataset *dataset)
         profile_of(dataset);
 }
 
-/* These are collective. */
-
 /* Whether this rank could buffer its part of a collective write. */
 bool shared_examine(struct write *write);
 
-/* False if native will refuse the write before it communicates, so that we must not either. */
-bool shared_is_acceptable(struct write *write);
+/* False if native will refuse a read or write before it communicates, so that we must not either.
+ */
+bool shared_is_acceptable(const struct write *write, bool writing);
+
+/* These are collective. */
 
 /* Buffers the write if it is `ready` on every rank. Otherwise, it gets it ready to be forwarded. */
 bool shared_write(struct file *file, struct write *write, bool ready, bool in_batch);
 
 void shared_before_collective_read(struct file *file, struct handle *const *handles, size_t count);
-
-/* Whether the journals stay valid under this new extent. */
-bool shared_may_grow(const struct dataset *dataset, const uint64_t *dims);
 
 /* Writes the journals, if they hold anything. */
 void shared_drain(struct file *file, enum drain_reason reason);
@@ -52,17 +44,33 @@ void shared_drain(struct file *file, enum drain_reason reason);
 /* Writes everything, and tells every rank of any rank's failure. */
 void shared_sync(struct file *file, enum drain_reason reason);
 
+/* These are collective only where native's own call must be. */
+
+void shared_before_resize(struct dataset *dataset, const uint64_t *dims);
+
+/* Around a call that may delete datasets, whose space the journals would keep from being reused. */
+void shared_before_deleting(void);
+void shared_after_deleting(void);
+
+/* False comes with an error. */
+bool shared_before_copy(const struct handle *source, const struct handle *target);
+
 /* These are for one rank alone. False or -1 comes with an error. */
 
 /* Writes to the file whatever any rank has journaled that meets the selection. */
 bool shared_settle(struct handle *handle, hid_t file_space);
 bool shared_settle_file(struct file *file);
+bool shared_settle_everything(void);
 
-/* Whether the dataset has journaled data that one rank cannot write, since it is compressed. */
+/* Whether the dataset has journaled data that one rank cannot write, since it is compressed. Only
+ * mpi=relaxed allows that. */
 static inline bool shared_hides_chunks(const struct dataset *dataset)
 {
     return dataset && dataset->journal_slot && dataset->profile->filtered;
 }
+
+/* Fails a call that needs the chunks of such a dataset in the file. */
+herr_t shared_refuse_hidden(void);
 
 /* Corrects a read of such a dataset, which has just been made. */
 herr_t shared_overlay(const struct write *read, void *buffer);

@@ -4,7 +4,7 @@
 #include "defer/drain.h"
 #include "defer/reports.h"
 #include "defer/room.h"
-#include "defer/transfer.h"
+#include "defer/workspace.h"
 #include "host/versions.h"
 #include "mpi/journal.h"
 #include "mpi/shared.h"
@@ -12,12 +12,8 @@
 #include <string.h>
 
 enum {
-    /* Beyond this, moving the data costs more than the call. */
-    LARGE_WRITE = 256 << 10,
-    BYTES_PER_CHUNK = 12 << 10, /* what HDF5 takes for each chunk of a call */
-    CHUNKS_ALWAYS = 64,
-    CHUNK_COLLECTIVE = 2,
-    CONTIGUOUS_COLLECTIVE = 4
+    BYTES_PER_CHUNK = 12 << 10, /* what HDF5 takes for each chunk of a call, besides its data */
+    CHUNKS_ALWAYS = 64
 };
 
 /* Each word becomes the largest of any rank's. A value and its negative show whether all agree. */
@@ -25,75 +21,10 @@ struct vote {
     int64_t forward;
     int64_t drain;            /* a reason, plus one */
     int64_t drain_to_forward; /* the write would overtake journaled data */
-    int64_t call, minus_call; /* a digest of the dataset and the transfer settings */
+    int64_t call, minus_call; /* a digest of the dataset */
     int64_t grew;             /* the hull of this rank's journaled data */
     struct hull hull;
 };
-
-bool shared_examine(struct write *write)
-{
-    struct dataset *dataset = dataset_of(write->handle);
-    if (!dataset || !file_may_buffer(dataset->file))
-        return write_refuse(write, dataset && dataset->file->atomic ? FORWARD_MPI : FORWARD_FILE);
-    if (!write_examine(write) &&
-        (write->reason != FORWARD_SELECTION || !selects_nothing(write->file_space) ||
-         !shared_is_acceptable(write) || !write_examine_type(write)))
-        return false;
-
-    /* A compressed chunk has no address until every rank has written it, and native goes on serving
-     * one that it has cached. Programs that write once and then look at the chunks stay exact. */
-    const struct profile *profile = dataset->profile;
-    if (profile->filtered && !write->conversion->identical)
-        return write_refuse(write, FORWARD_TYPE);
-    if (profile->filtered && (profile->raw_edges || dataset->read_alone))
-        return write_refuse(write, profile->raw_edges ? FORWARD_LAYOUT : FORWARD_OBSERVED);
-    if (profile->filtered && !dataset->written && !dataset->habits.reopened)
-        return write_refuse(write, FORWARD_FIRST);
-    return !write->located ||
-           write_bytes(write) <= min_u64(LARGE_WRITE, journal_size_for(dataset->file) / 4) ||
-           write_refuse(write, FORWARD_LARGE);
-}
-
-bool shared_is_acceptable(struct write *write)
-{
-    if (write->file_space == H5S_BLOCK || write->memory_space == H5S_PLIST)
-        return false;
-    struct quiet quiet = quiet_begin();
-    hid_t own = space_is_identifier(write->file_space)
-                    ? H5I_INVALID_HID
-                    : dataset_get(write->handle, H5VL_DATASET_GET_SPACE);
-    hid_t file = own < 0 ? write->file_space : own;
-    hid_t memory = space_is_identifier(write->memory_space) ? write->memory_space : file;
-    hid_t type = dataset_get(write->handle, H5VL_DATASET_GET_TYPE);
-    hssize_t elements = h5.H5Sget_select_npoints(file);
-    bool acceptable =
-        h5.H5Sselect_valid(file) > 0 && h5.H5Sselect_valid(memory) > 0 &&
-        h5.H5Tcompiler_conv(write->memory_type, type) >= 0 &&
-        (write->file_space == H5S_PLIST ||
-         (elements == h5.H5Sget_select_npoints(memory) && (write->buffer || !elements)));
-    h5.H5Tclose(type);
-    if (own >= 0)
-        h5.H5Sclose(own);
-    quiet_end(quiet);
-    return acceptable;
-}
-
-static int64_t digest(uint64_t seed, const void *bytes, size_t size)
-{
-    return (int64_t)(hash_bytes(seed, bytes, size) >> 1);
-}
-
-/* Writes go down together only if these are the same, and filtered ones only with each other. */
-static int64_t settings_of(const struct write *write)
-{
-    static const char *const names[] = {"mpio_collective_opt", "mpio_chunk_opt_hard",
-                                        "mpio_chunk_opt_num", "mpio_chunk_opt_ratio",
-                                        "selection_io_mode"};
-    unsigned values[sizeof names / sizeof *names] = {0};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        inspect_property(write->dxpl, names[i], &values[i]);
-    return digest(write->handle->dataset->profile->filtered, values, sizeof values);
-}
 
 /* Whether no rank's new data meets another rank's journaled data. Two tests whose cost does not
  * grow with the ranks settle the usual patterns. */
@@ -127,16 +58,79 @@ struct call {
     struct shared *shared;
     struct write *write;
     struct dataset *dataset;
-    int64_t settings;
     struct hull hull;
     unsigned slot;
-    bool appended;
-    struct journal_mark mark;
+    enum {
+        NOT_APPENDED,
+        APPENDED,
+        UNFIT /* even for an empty journal */
+    } state;
+    struct appendix appendix;
+    struct stake stake;
+    uint64_t chunks, last_chunks; /* for struct journaled */
 };
 
 static size_t slot_charge(const struct shared *shared)
 {
     return min_u64(open_dataset_bytes(), shared->file->budget / 4 / shared->slots_max);
+}
+
+static void undo(struct call *call)
+{
+    if (call->state != APPENDED)
+        return;
+    journal_undo(call->shared, &call->appendix);
+    call->state = NOT_APPENDED;
+}
+
+/* The compressed chunks of one call are native's own affair, however many they are. */
+static bool chunks_fit(struct call *call)
+{
+    const struct profile *profile = call->dataset->profile;
+    const struct selection *file = &call->write->file;
+    if (!profile->filtered || !call->write->located)
+        return true;
+    uint64_t chunks = 1;
+    call->last_chunks = 0;
+    for (unsigned d = 0; d < file->rank; d++) {
+        uint64_t range[] = {file->start[d] / profile->chunk[d],
+                            (file->end[d] - 1) / profile->chunk[d]};
+        chunks *= range[1] - range[0] + 1;
+        call->last_chunks = hash_bytes(call->last_chunks, range, sizeof range);
+    }
+    call->chunks = min_u64(chunks, file->elements);
+    if (!call->dataset->journal_slot)
+        return true;
+    const struct journaled *slot = &call->shared->slot[call->slot];
+    if (slot->last_chunks == call->last_chunks)
+        call->chunks = 0;
+    return !call->chunks ||
+           slot->chunks + call->chunks <=
+               max_u64(CHUNKS_ALWAYS, call->shared->file->budget / 4 / BYTES_PER_CHUNK);
+}
+
+static bool has_room(struct call *call)
+{
+    struct shared *shared = call->shared;
+    size_t tile_bytes = call->dataset->profile->tile_bytes;
+    return call->slot <= shared->slots_max && chunks_fit(call) &&
+           room_for_bytes(shared->file, journal_drain_bytes(shared) + slot_charge(shared) +
+                                            workspace_growth(tile_bytes)) &&
+           workspace_reserve(tile_bytes);
+}
+
+static void weigh_runs(struct call *call)
+{
+    const struct profile *profile = call->dataset->profile;
+    call->stake = stake_of(profile, &call->write->file, profile->filtered ? 0 : call->appendix.runs,
+                           call->appendix.tiles);
+    if (stake_is_allowed(call->shared->stake.risk + call->stake.risk))
+        return;
+    undo(call);
+    if (!stake_is_allowed(call->stake.risk)) {
+        stake_note_refusal(call->stake);
+        call->state = UNFIT;
+    }
 }
 
 /* The data goes in before the vote, so that it is there by the time any rank goes on. */
@@ -145,25 +139,17 @@ static bool append(struct call *call)
     struct shared *shared = call->shared;
     struct dataset *dataset = call->dataset;
     call->slot = dataset->journal_slot ? dataset->journal_slot : shared->slots + 1;
+    if (!shared->journal || !has_room(call))
+        return false;
     struct timing outer = phase_enter(dataset, PHASE_BUFFER);
-    call->appended = call->slot <= shared->slots_max &&
-                     journal_append(shared, call->slot, call->write, &call->hull, &call->mark);
+    if (journal_append(shared, call->slot, call->write, &call->hull, &call->appendix)) {
+        call->state = APPENDED;
+        weigh_runs(call);
+    } else if (call->appendix.unfit) {
+        call->state = UNFIT;
+    }
     phase_leave(outer);
-    return call->appended;
-}
-
-static void undo(struct call *call)
-{
-    if (call->appended)
-        journal_undo(call->shared, &call->mark);
-    call->appended = false;
-}
-
-static bool is_full(const struct shared *shared)
-{
-    return shared->chunks > max_u64(CHUNKS_ALWAYS, shared->file->budget / 4 / BYTES_PER_CHUNK) ||
-           shared->packed_bytes > shared->journal_size ||
-           !room_for_bytes(shared->file, journal_drain_bytes(shared) + slot_charge(shared));
+    return call->state == APPENDED;
 }
 
 static int64_t wish_to_drain(struct call *call, bool ready)
@@ -173,68 +159,61 @@ static int64_t wish_to_drain(struct call *call, bool ready)
         return DRAIN_READ + 1;
     if (shared->slots && clock_coarse() - shared->since >= shared->file->max_age_ns)
         return DRAIN_AGE + 1;
-    if (!ready)
-        return 0;
-    unsigned slot = call->dataset->journal_slot;
-    if (slot && shared->slot[slot].settings != call->settings)
-        return DRAIN_ORDER + 1;
-    return !shared->journal || is_full(shared) || !append(call) ? DRAIN_BUDGET + 1 : 0;
+    return ready && !append(call) && call->state != UNFIT ? DRAIN_BUDGET + 1 : 0;
 }
 
 static void open_slot(const struct call *call)
 {
     struct shared *shared = call->shared;
     struct dataset *dataset = call->dataset;
-    bool new_settings = true;
-    for (unsigned i = 1; i <= shared->slots && new_settings; i++)
-        new_settings = shared->slot[i].settings != call->settings;
-    if (!shared->slots++)
+    if (!shared->slots++) {
         shared->since = clock_coarse();
-    shared->slot[call->slot] = (struct journaled){
-        dataset, call->settings, new_settings ? h5.H5Pcopy(call->write->dxpl) : H5I_INVALID_HID,
-        .charge = slot_charge(shared)};
+        list_append(&journaling, &shared->in_journaling);
+    }
+    shared->slot[call->slot] = (struct journaled){dataset, .charge = slot_charge(shared)};
     memory_charge(slot_charge(shared));
+    workspace_pin();
     dataset->journal_slot = call->slot;
     if (dataset->profile->chunked)
         prepare_chunk_indexes();
 }
 
-/* At most this many, and none if the write before touched the same ones. */
-static uint64_t new_chunks(struct journaled *slot, const struct selection *file)
-{
-    const struct profile *profile = slot->dataset->profile;
-    uint64_t chunks = 1, before = slot->chunks;
-    slot->chunks = 0;
-    for (unsigned d = 0; profile->chunked && d < file->rank; d++) {
-        uint64_t range[] = {file->start[d] / profile->chunk[d],
-                            (file->end[d] - 1) / profile->chunk[d]};
-        chunks *= range[1] - range[0] + 1;
-        slot->chunks = hash_bytes(slot->chunks, range, sizeof range);
-    }
-    return slot->chunks == before ? 0 : min_u64(chunks, file->elements);
-}
-
 static void commit(const struct call *call, const struct hull *all_new)
 {
     struct shared *shared = call->shared;
-    const struct write *write = call->write;
-    const struct profile *profile = write->handle->dataset->profile;
     if (call->slot > shared->slots)
         open_slot(call);
     struct journaled *slot = &shared->slot[call->slot];
     hull_add(&slot->hull, all_new);
     shared->calls++;
     shared->calls_ever++;
-    if (write->located) {
-        slot->bytes += write_bytes(write);
-        shared->packed_bytes += write_bytes(write);
-        shared->chunks += new_chunks(slot, &write->file);
+    shared->stake.risk += call->stake.risk;
+    shared->stake.worth += call->stake.worth;
+    if (call->write->located) {
+        slot->bytes += write_bytes(call->write);
+        slot->chunks += call->chunks;
+        slot->last_chunks = call->last_chunks;
     }
-    /* Programs check this to see that they got collective I/O, as they will. */
-    int mode = profile->chunked ? CHUNK_COLLECTIVE : CONTIGUOUS_COLLECTIVE, before = 0;
-    inspect_property(write->dxpl, "actual_io_mode", &before);
-    if (mode != before)
-        h5.H5Pset(write->dxpl, "actual_io_mode", &mode);
+}
+
+static struct vote cast_vote(struct call *call, bool ready, bool in_batch)
+{
+    struct dataset *dataset = call->dataset;
+    struct vote vote = {.drain_to_forward = in_batch || !dataset || dataset->journal_slot};
+    if (ready) {
+        drain_dataset(dataset, DRAIN_ORDER);
+        vote.call = (int64_t)(hash_bytes(0, &dataset->token, sizeof dataset->token) >> 1);
+        vote.minus_call = -vote.call;
+        if (call->write->located)
+            vote.hull = call->hull = hull_of(&call->write->file);
+    }
+    vote.drain = wish_to_drain(call, ready);
+    vote.forward = !ready || call->state == UNFIT;
+    vote.grew = call->state == APPENDED &&
+                memcmp(&call->appendix.entry.hull, &journal_entry(call->shared, call->slot)->hull,
+                       sizeof call->hull) != 0;
+    agree(call->shared, &vote, sizeof vote);
+    return vote;
 }
 
 bool shared_write(struct file *file, struct write *write, bool ready, bool in_batch)
@@ -242,29 +221,15 @@ bool shared_write(struct file *file, struct write *write, bool ready, bool in_ba
     struct shared *shared = file->shared;
     struct dataset *dataset = write->handle->dataset;
     if (shared->no_window)
-        return write_refuse(write, FORWARD_MPI);
+        return ready && write_refuse(write, shared->why_no_window);
     if (shared->habits.aside) {
         shared->habits.aside--;
-        return write_refuse(write, FORWARD_OBSERVED);
+        return ready && write_refuse(write, FORWARD_OBSERVED);
     }
 
     ready = ready && dataset;
     struct call call = {shared, write, dataset};
-    struct vote vote = {!ready, .drain_to_forward = in_batch || !dataset || dataset->journal_slot};
-    if (ready) {
-        drain_dataset(dataset, DRAIN_ORDER);
-        call.settings = settings_of(write);
-        vote.call = digest((uint64_t)call.settings, &dataset->token, sizeof dataset->token);
-        vote.minus_call = -vote.call;
-        if (write->located)
-            vote.hull = call.hull = hull_of(&write->file);
-    }
-    vote.drain = wish_to_drain(&call, ready);
-    vote.grew =
-        call.appended && memcmp(&call.mark.entry.hull, &journal_entry(shared, call.slot)->hull,
-                                sizeof call.hull) != 0;
-    agree(shared, &vote, sizeof vote);
-
+    struct vote vote = cast_vote(&call, ready, in_batch);
     bool forward = !ready || vote.forward || vote.call != -vote.minus_call;
     if (!vote.drain && (forward ? vote.drain_to_forward
                                 : dataset->journal_slot &&
@@ -277,10 +242,12 @@ bool shared_write(struct file *file, struct write *write, bool ready, bool in_ba
         forward = forward || shared->habits.aside || !journal_open(shared) ||
                   any_rank(shared, !append(&call));
     }
-    if (forward) {
-        undo(&call);
-        return ready ? write_refuse(write, FORWARD_MPI) : false;
+    if (!forward) {
+        commit(&call, &vote.hull);
+        return true;
     }
-    commit(&call, &vote.hull);
-    return true;
+    undo(&call);
+    return ready && write_refuse(write, shared->no_window     ? shared->why_no_window
+                                        : call.state == UNFIT ? FORWARD_LARGE
+                                                              : FORWARD_MPI);
 }

@@ -3,6 +3,7 @@
 #include "defer/caches.h"
 #include "defer/drain.h"
 #include "defer/forward.h"
+#include "defer/inherit.h"
 #include "defer/path.h"
 #include "mpi/shared.h"
 
@@ -17,11 +18,13 @@ enum scope {
 };
 
 enum {
-    COLLECTIVE = 1, /* every rank of a shared file makes this call */
+    COLLECTIVE = 1, /* native itself waits for every rank of a shared file */
     REPORTS = 2,    /* it fails if buffered data has been lost */
     RAW_DATA = 4,   /* it reaches stored bytes directly */
     RENAMES = 8,
-    PAST_CACHES = 16 /* it may miss what native has cached for open datasets */
+    PAST_CACHES = 16, /* it may miss what native has cached for open datasets */
+    DELETES = 32,
+    ADDRESSES = 64 /* it shows the way to stored bytes */
 };
 
 struct rule {
@@ -54,22 +57,22 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
         [H5VL_DATASET_GET_TYPE] = SAFE,
     },
     [DATASET_SPECIFIC] = {
-        [H5VL_DATASET_SET_EXTENT] = {THE_DATASET, DRAIN_SHRINK, COLLECTIVE}, /* unless it grows */
+        [H5VL_DATASET_SET_EXTENT] = {THE_DATASET, DRAIN_SHRINK, 0}, /* unless it grows */
         [H5VL_DATASET_FLUSH] = FLUSH(THE_DATASET, 0),
         [H5VL_DATASET_REFRESH] = QUERY(THE_DATASET, 0),
     },
     [DATASET_OPTIONAL] = {
-        [H5VL_NATIVE_DATASET_FORMAT_CONVERT] = QUERY(THE_DATASET, COLLECTIVE),
+        [H5VL_NATIVE_DATASET_FORMAT_CONVERT] = QUERY(THE_DATASET, RAW_DATA),
         [H5VL_NATIVE_DATASET_GET_CHUNK_INDEX_TYPE] = SAFE,
         [H5VL_NATIVE_DATASET_GET_CHUNK_STORAGE_SIZE] = QUERY(THE_DATASET, 0),
         [H5VL_NATIVE_DATASET_GET_NUM_CHUNKS] = QUERY(THE_DATASET, 0),
-        [H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_IDX] = QUERY(THE_DATASET, 0),
-        [H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_COORD] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_IDX] = QUERY(THE_DATASET, ADDRESSES),
+        [H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_COORD] = QUERY(THE_DATASET, ADDRESSES),
         [H5VL_NATIVE_DATASET_CHUNK_READ] = QUERY(THE_DATASET, RAW_DATA),
         [H5VL_NATIVE_DATASET_CHUNK_WRITE] = {THE_DATASET, DRAIN_ORDER, RAW_DATA},
         [H5VL_NATIVE_DATASET_GET_VLEN_BUF_SIZE] = QUERY(THE_DATASET, 0),
         [H5VL_NATIVE_DATASET_GET_OFFSET] = QUERY(THE_DATASET, RAW_DATA),
-        [H5VL_NATIVE_DATASET_CHUNK_ITER] = QUERY(THE_DATASET, 0),
+        [H5VL_NATIVE_DATASET_CHUNK_ITER] = QUERY(THE_DATASET, ADDRESSES),
     },
     [DATATYPE_ANY] = {SAFE},
     [FILE_GET] = {
@@ -106,12 +109,12 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
         [H5VL_NATIVE_FILE_START_MDC_LOGGING] = SAFE,
         [H5VL_NATIVE_FILE_STOP_MDC_LOGGING] = SAFE,
         [H5VL_NATIVE_FILE_GET_MDC_LOGGING_STATUS] = SAFE,
-        [H5VL_NATIVE_FILE_FORMAT_CONVERT] = QUERY(THE_FILE, COLLECTIVE),
+        [H5VL_NATIVE_FILE_FORMAT_CONVERT] = QUERY(THE_FILE, RAW_DATA),
         [H5VL_NATIVE_FILE_RESET_PAGE_BUFFERING_STATS] = QUERY(THE_FILE, 0),
         [H5VL_NATIVE_FILE_GET_PAGE_BUFFERING_STATS] = QUERY(THE_FILE, 0),
         [H5VL_NATIVE_FILE_GET_MDC_IMAGE_INFO] = SAFE,
         [H5VL_NATIVE_FILE_GET_EOA] = QUERY(THE_FILE, 0),
-        [H5VL_NATIVE_FILE_INCR_FILESIZE] = QUERY(THE_FILE, COLLECTIVE),
+        [H5VL_NATIVE_FILE_INCR_FILESIZE] = QUERY(THE_FILE, 0),
         [H5VL_NATIVE_FILE_SET_LIBVER_BOUNDS] = QUERY(THE_FILE, 0),
         [H5VL_NATIVE_FILE_GET_MIN_DSET_OHDR_FLAG] = SAFE,
         [H5VL_NATIVE_FILE_SET_MIN_DSET_OHDR_FLAG] = SAFE,
@@ -121,7 +124,7 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
     },
     [GROUP_GET] = {SAFE},
     [GROUP_SPECIFIC] = {
-        [H5VL_GROUP_MOUNT] = QUERY(EVERYTHING, RENAMES),
+        [H5VL_GROUP_MOUNT] = QUERY(EVERYTHING, RAW_DATA | RENAMES),
         [H5VL_GROUP_UNMOUNT] = QUERY(EVERYTHING, RENAMES),
         [H5VL_GROUP_FLUSH] = SAFE, /* it flushes the group's own metadata */
         [H5VL_GROUP_REFRESH] = SAFE,
@@ -131,15 +134,15 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
     [LINK_MOVE] = {QUERY(CLOSED_DATASETS, RENAMES)},
     [LINK_GET] = {SAFE},
     [LINK_SPECIFIC] = {
-        [H5VL_LINK_DELETE] = QUERY(CLOSED_DATASETS, COLLECTIVE | RENAMES),
+        [H5VL_LINK_DELETE] = QUERY(CLOSED_DATASETS, DELETES | RENAMES),
         [H5VL_LINK_EXISTS] = SAFE,
         [H5VL_LINK_ITER] = SAFE,
     },
     [OBJECT_OPEN] = {SAFE},
-    [OBJECT_COPY] = {QUERY(EVERYTHING, COLLECTIVE | REPORTS | PAST_CACHES)},
+    [OBJECT_COPY] = {QUERY(EVERYTHING, RAW_DATA | REPORTS | PAST_CACHES)},
     [OBJECT_GET] = {SAFE},
     [OBJECT_SPECIFIC] = {
-        [H5VL_OBJECT_CHANGE_REF_COUNT] = QUERY(CLOSED_DATASETS, COLLECTIVE | RENAMES),
+        [H5VL_OBJECT_CHANGE_REF_COUNT] = QUERY(CLOSED_DATASETS, DELETES | RENAMES),
         [H5VL_OBJECT_EXISTS] = SAFE,
         [H5VL_OBJECT_LOOKUP] = SAFE,
         [H5VL_OBJECT_VISIT] = SAFE,
@@ -201,16 +204,26 @@ static void drain_dataset_for(struct handle *handle, const struct rule *rule)
 /* With every rank present the journal is drained. One rank alone can only write it through. */
 static bool meet_other_ranks(struct handle *handle, const struct rule *rule)
 {
-    struct file *file = file_of(handle);
-    if (!(rule->traits & COLLECTIVE))
-        return !(rule->traits & RAW_DATA) ||
-               (rule->scope == THE_DATASET ? shared_settle(handle, H5S_ALL)
-                                           : shared_settle_file(file));
-    if (rule->traits & REPORTS)
-        shared_sync(file, rule->reason);
-    else
-        shared_drain(file, rule->reason);
-    return true;
+    if (rule->traits & DELETES)
+        shared_before_deleting();
+    if (rule->traits & COLLECTIVE) {
+        struct file *file = handle_file(handle);
+        if (file && file->shared)
+            (rule->traits & REPORTS ? shared_sync : shared_drain)(file, rule->reason);
+    }
+    if (!(rule->traits & (RAW_DATA | ADDRESSES)) || !shared_any_journals())
+        return true;
+    if (rule->scope == THE_DATASET)
+        return shared_settle(handle, H5S_ALL);
+    return rule->scope == THE_FILE ? !file_of(handle)->shared || shared_settle_file(file_of(handle))
+                                   : shared_settle_everything();
+}
+
+static bool needs_inherited_data(const struct handle *handle, const struct rule *rule)
+{
+    if (rule->scope == THE_DATASET)
+        return handle->dataset && handle->dataset->inherited && rule->reason != DRAIN_FLUSH;
+    return rule->traits & RAW_DATA && anything_inherited();
 }
 
 const struct rule *barrier_before(struct handle *handle, enum callback callback, int operation)
@@ -228,8 +241,10 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
 
     if (handle->type == H5I_DATASET)
         dataset_of(handle);
-    if (file_of(handle)->shared && !meet_other_ranks(handle, rule))
+    if (needs_inherited_data(handle, rule) ? inherited_refuse() < 0
+                                           : !meet_other_ranks(handle, rule))
         return NULL;
+    file_of(handle)->flushed |= rule->reason == DRAIN_FLUSH;
     if (rule->scope == THE_DATASET)
         drain_dataset_for(handle, rule);
     else if (rule->scope == EXTENTS)
@@ -256,6 +271,8 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
 herr_t barrier_after(const struct rule *rule, const struct handle *handle, herr_t status)
 {
     operations_open--;
+    if (rule->traits & DELETES && status >= 0 && handle->origin->file && !errand_running())
+        shared_after_deleting();
     if (!(rule->traits & REPORTS))
         return status;
     const struct file *file = file_of(handle);

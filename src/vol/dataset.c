@@ -1,7 +1,10 @@
 #include "defer/admit.h"
+#include "defer/caches.h"
 #include "defer/drain.h"
 #include "defer/forward.h"
 #include "defer/hold.h"
+#include "defer/inherit.h"
+#include "defer/mapped.h"
 #include "defer/path.h"
 #include "mpi/shared.h"
 #include "vol/callbacks.h"
@@ -100,17 +103,19 @@ static bool log_outlasts(const struct dataset *dataset, const uint64_t *dims)
 static herr_t set_extent(struct handle *handle, H5VL_dataset_specific_args_t *args, hid_t dxpl)
 {
     const hsize_t *dims = args->args.set_extent.size;
+    if (handle->dataset && handle->dataset->inherited)
+        return inherited_refuse();
     if (admit_extent(handle, dims))
         return 0;
     struct dataset *dataset = handle->dataset;
-    if (dataset && dataset->file->shared && profile_of(dataset))
-        dataset->read_alone |= profile_shrinks(dataset->profile, dims);
-    if (shared_may_grow(dataset, dims))
+    if (dataset && dataset->file->shared) {
+        shared_before_resize(dataset, dims);
         drain_dataset(dataset, DRAIN_ORDER);
-    else if (log_outlasts(dataset, dims))
+    } else if (log_outlasts(dataset, dims)) {
         drain_extent(dataset);
-    else
-        barrier_before(handle, DATASET_SPECIFIC, H5VL_DATASET_SET_EXTENT);
+    } else if (!barrier_before(handle, DATASET_SPECIFIC, H5VL_DATASET_SET_EXTENT)) {
+        return -1;
+    }
 
     herr_t status = BELOW(lower_of(handle), dataset_cls.specific, handle->below, args, dxpl, NULL);
     /* Another connector may not do as it is told, and a failure may leave either extent. */
@@ -131,14 +136,34 @@ static herr_t dataset_specific(void *object, H5VL_dataset_specific_args_t *args,
                    args, dxpl, NULL);
 }
 
+/* Whether the query has told the program where uncompressed data lies. */
+static bool gave_address(struct dataset *dataset, const H5VL_optional_args_t *args)
+{
+    if (args->op_type == H5VL_NATIVE_DATASET_GET_OFFSET)
+        return **(haddr_t **)args->args != HADDR_UNDEF;
+    if (args->op_type != H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_IDX &&
+        args->op_type != H5VL_NATIVE_DATASET_GET_CHUNK_INFO_BY_COORD &&
+        args->op_type != H5VL_NATIVE_DATASET_CHUNK_ITER)
+        return false;
+    const struct profile *profile = profile_of_lone(dataset);
+    return !profile || !profile->filtered;
+}
+
 static herr_t dataset_optional(void *object, H5VL_optional_args_t *args, hid_t dxpl, void **request)
 {
     struct handle *handle = object;
     if (shared_hides_chunks(handle->dataset) &&
         args->op_type != H5VL_NATIVE_DATASET_GET_CHUNK_INDEX_TYPE)
         return shared_chunk_query(handle, args);
-    return GUARDED(handle, DATASET_OPTIONAL, args->op_type, dataset_cls.optional, handle->below,
-                   args, dxpl, NULL);
+    herr_t status = GUARDED(handle, DATASET_OPTIONAL, args->op_type, dataset_cls.optional,
+                            handle->below, args, dxpl, NULL);
+    struct dataset *dataset = handle->dataset;
+    if (status < 0 || !dataset || dataset->mapped || errand_running() ||
+        !gave_address(dataset, args))
+        return status;
+    mapped_note(dataset);
+    caches_empty_sieve(dataset, operations_open);
+    return status;
 }
 
 static herr_t dataset_close(void *object, hid_t dxpl, void **request)

@@ -56,19 +56,19 @@ static uint64_t staged_bytes(const struct device_entry *entry)
     return (entry->elements * entry->element + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-static bool has_filters(const struct handle *handle)
-{
-    hid_t dcpl = dataset_get(handle, H5VL_DATASET_GET_DCPL);
-    bool filtered = dcpl < 0 || h5.H5Pget_nfilters(dcpl) != 0;
-    if (dcpl >= 0)
-        h5.H5Pclose(dcpl);
-    return filtered;
-}
-
-/* One rank alone cannot write to a compressed dataset. */
+/* The pieces of a collective call are independent, and other ranks do not make them. */
 static bool can_split(const struct call *call, const struct device_entry *entry)
 {
-    return entry->located && !(call->collective && call->writing && has_filters(entry->handle));
+    if (!entry->located || !call->collective)
+        return entry->located;
+    const struct file *file = call->file;
+    if (!file || (call->writing && file->collective_only))
+        return false;
+    if (!call->writing && !file->collective_metadata)
+        return true;
+    struct dataset *dataset = entry->handle->dataset;
+    const struct profile *profile = dataset ? profile_of_lone(dataset) : NULL;
+    return profile && !(profile->chunked && file->collective_metadata) && !profile->filtered;
 }
 
 static herr_t survey(struct call *call)
@@ -149,13 +149,11 @@ static bool goes_in_pieces(const struct call *call, const struct device_entry *e
 
 static herr_t transfer_alone(struct call *call, struct device_entry *entry)
 {
-    hid_t dxpl = h5.H5Pcopy(call->asked->dxpl);
+    hid_t dxpl = transfer_independent(call->asked->dxpl);
     if (dxpl < 0)
         return -1;
     void *context = context_open();
-    herr_t status = h5.H5Pset(dxpl, "io_xfer_mode", &(int){H5FD_MPIO_INDEPENDENT});
-    if (status >= 0)
-        status = device_transfer_in_pieces(entry, &call->stage, dxpl, call->writing);
+    herr_t status = device_transfer_in_pieces(entry, &call->stage, dxpl, call->writing);
     hid_t errors = errors_save();
     context_close(context);
     h5.H5Pclose(dxpl);
@@ -322,7 +320,8 @@ static herr_t transfer_device_memory(const struct transfer *transfer, bool writi
         .file = file,
         .budget = file ? file->budget : BUDGET_WITHOUT_FILE,
         .writing = writing,
-        .collective = (!file || file->many_ranks) && transfer_is_collective(transfer->dxpl),
+        .collective =
+            (!file || file->many_ranks || !file->handles) && transfer_is_collective(transfer->dxpl),
         .entry_index = SIZE_MAX,
     };
     /* Native too refuses bad arguments before it communicates. */

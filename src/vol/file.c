@@ -1,7 +1,10 @@
 #include "core/memory.h"
 #include "defer/caches.h"
 #include "defer/drain.h"
+#include "defer/inherit.h"
 #include "defer/room.h"
+#include "host/inspect.h"
+#include "mpi/routes.h"
 #include "mpi/shared.h"
 #include "vol/barrier.h"
 #include "vol/callbacks.h"
@@ -31,7 +34,7 @@ static void count_as_open(struct handle *handle)
         handle->origin->file->handles++;
 }
 
-static void learn_file(struct handle *handle, unsigned flags)
+static void learn_file(struct handle *handle, const struct file_opening *opening)
 {
     struct origin *origin = handle->origin;
     unsigned long number = 0;
@@ -43,8 +46,12 @@ static void learn_file(struct handle *handle, unsigned flags)
     origin->lower.has_tokens = number != 0;
 
     struct file *file = origin->file = file_register(origin->file, number);
-    file->writable |= (flags & H5F_ACC_RDWR) != 0;
-    file->swmr |= (flags & H5F_ACC_SWMR_WRITE) != 0;
+    file->writable |= (opening->flags & H5F_ACC_RDWR) != 0;
+    file->swmr |= (opening->flags & H5F_ACC_SWMR_WRITE) != 0;
+    file->created |= opening->fcpl >= 0;
+    /* Without a number, every open of a file would be a twin of the others. */
+    if (number && !place_key(file->place))
+        file->place = place_of(opening->name);
 }
 
 /* The options in `fapl`, which stay valid as long as it does. */
@@ -76,29 +83,42 @@ static void *open_below(const struct options *options, const struct file_opening
     return below;
 }
 
+/* NULL comes with an error, and on a shared file it is so on every rank. */
+static struct handle *prepare_to_open(const struct file_opening *opening,
+                                      const struct options *options, const struct company *company)
+{
+    struct file *file = options ? file_new(opening->name, options, company->many_ranks) : NULL;
+    if (options && !file)
+        FAIL(bad_value, "out of memory");
+    struct handle *handle = file ? new_file_handle(&(struct lower){0}, file) : NULL;
+    bool able = handle && routes_before_open(opening->name, company->mpi_driver);
+    if (!company_agree(company, able ? file : NULL, options) || !handle) {
+        if (handle)
+            handle_free(handle);
+        return NULL;
+    }
+    file->mpi_driver = company->mpi_driver;
+    file->collective_metadata = company->many_ranks && metadata_is_collective(opening->fapl);
+    file->loads_whole = h5.H5Pget_fapl_mpio && inspect_loads_whole_file(opening->fapl);
+    return handle;
+}
+
 static void *open_file(const struct file_opening *opening)
 {
     bool bare, stacked = false;
     process_watch();
     const struct options *options = options_in(opening->fapl, &bare);
-    if (!options)
-        return NULL;
-
-    struct company company = shared_company(opening->fapl);
-    struct file *file = file_new(opening->name, options, company.many_ranks);
-    struct handle *handle = file ? new_file_handle(&(struct lower){0}, file) : NULL;
-    if (!file)
-        FAIL(bad_value, "out of memory");
-    if (handle) {
-        file->mpi_driver = company.mpi_driver;
+    struct company company = company_of(opening->fapl);
+    struct handle *handle = prepare_to_open(opening, options, &company);
+    if (handle)
         handle =
             handle_adopt(handle, open_below(options, opening, &handle->origin->lower, &stacked));
-    }
     if (handle && (!h5.tested || stacked)) {
-        file_release(file);
+        file_release(handle->origin->file);
         handle->origin->file = NULL;
     } else if (handle) {
-        learn_file(handle, opening->flags);
+        learn_file(handle, opening);
+        routes_meet(handle->origin->file);
     }
     if (handle)
         count_as_open(handle);
@@ -198,11 +218,13 @@ static herr_t finish_writing(struct handle *handle)
 {
     struct file *file = handle->origin->file;
     hid_t errors = errors_save();
+    inherited_forget(handle->origin);
     barrier_file(file, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
     /* Datasets that are still open would keep it past the last call that can report a failure. */
     if (!operations_open)
         caches_flush(file);
-    bool failing = file_has_news(file) && !library_closing;
+    /* Where ranks cannot tell each other, one that failed alone would leave the others waiting. */
+    bool failing = file_has_news(file) && !library_closing && (!file->many_ranks || file->shared);
     if (failing) {
         if (!operations_open)
             handle_flush_file(handle);

@@ -1,4 +1,5 @@
 #include "defer/path.h"
+#include "mpi/routes.h"
 #include "vol/callbacks.h"
 #include "vol/child.h"
 
@@ -13,6 +14,8 @@ static void *group_open(void *object, const H5VL_loc_params_t *where, const char
                         hid_t dxpl, void **request)
 {
     struct handle *handle = object;
+    if (!routes_before_lookup(handle, gapl))
+        return NULL;
     struct handle *group = CHILD(handle, H5I_GROUP, group_cls.open, where, name, gapl, dxpl, NULL);
     if (group && where->type == H5VL_OBJECT_BY_SELF)
         path_set(group, handle, name);
@@ -38,6 +41,8 @@ static herr_t group_specific(void *object, H5VL_group_specific_args_t *args, hid
     H5VL_group_specific_args_t below = *args;
     if (args->op_type == H5VL_GROUP_MOUNT) {
         const struct handle *child = args->args.mount.child_file;
+        if (!lower_is_same(lower_of(handle), lower_of(child)))
+            return -1;
         below.args.mount.child_file = child->below;
         note_mount(handle);
         note_mount(child);

@@ -7,6 +7,11 @@ static void *below_or_null(const struct handle *handle)
     return handle ? handle->below : NULL;
 }
 
+static bool have_same_lower(const struct handle *one, const struct handle *other)
+{
+    return !one || !other || lower_is_same(lower_of(one), lower_of(other));
+}
+
 static herr_t link_create(H5VL_link_create_args_t *args, void *object,
                           const H5VL_loc_params_t *where, hid_t lcpl, hid_t lapl, hid_t dxpl,
                           void **request)
@@ -14,6 +19,8 @@ static herr_t link_create(H5VL_link_create_args_t *args, void *object,
     struct handle *handle = object;
     H5VL_link_create_args_t below = *args;
     if (args->op_type == H5VL_LINK_CREATE_HARD) {
+        if (!have_same_lower(object, args->args.hard.curr_obj))
+            return -1;
         below.args.hard.curr_obj = below_or_null(args->args.hard.curr_obj);
         handle = object ? object : args->args.hard.curr_obj;
     }
@@ -26,6 +33,8 @@ static herr_t link_copy(void *source, const H5VL_loc_params_t *from, void *targe
                         void **request)
 {
     struct handle *handle = source ? source : target;
+    if (!have_same_lower(source, target))
+        return -1;
     return GUARDED(handle, LINK_CREATE, 0, link_cls.copy, below_or_null(source), from,
                    below_or_null(target), to, lcpl, lapl, dxpl, NULL);
 }
@@ -35,6 +44,8 @@ static herr_t link_move(void *source, const H5VL_loc_params_t *from, void *targe
                         void **request)
 {
     struct handle *handle = source ? source : target;
+    if (!have_same_lower(source, target))
+        return -1;
     return GUARDED(handle, LINK_MOVE, 0, link_cls.move, below_or_null(source), from,
                    below_or_null(target), to, lcpl, lapl, dxpl, NULL);
 }

@@ -1,5 +1,6 @@
 #include "core/memory.h"
 #include "defer/dataset.h"
+#include "mpi/shared.h"
 #include "vol/barrier.h"
 #include "vol/callbacks.h"
 #include "vol/open.h"
@@ -30,6 +31,8 @@ static herr_t object_copy(void *source, const H5VL_loc_params_t *from, const cha
                           hid_t ocpypl, hid_t lcpl, hid_t dxpl, void **request)
 {
     struct handle *handle = source, *other = target;
+    if (!lower_is_same(lower_of(handle), lower_of(other)) || !shared_before_copy(handle, other))
+        return -1;
     return GUARDED(handle, OBJECT_COPY, 0, object_cls.copy, handle->below, from, from_name,
                    other->below, to, to_name, ocpypl, lcpl, dxpl, NULL);
 }

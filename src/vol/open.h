@@ -8,7 +8,6 @@ struct opening {
     const H5VL_loc_params_t *where;
     const char *name; /* NULL unless a name alone says which object it is */
     hid_t dapl, dxpl;
-    const void *arguments;
 };
 
 struct handle *open_child(const struct opening *opening,

@@ -3,55 +3,85 @@
 #include "codec/encoder.h"
 #include "cuda/staging.h"
 #include "defer/drain.h"
-#include "defer/profile.h"
+#include "defer/inherit.h"
 #include "defer/reports.h"
 #include "defer/room.h"
+#include "host/lock.h"
 #include "host/versions.h"
 #include "mpi/shared.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FLAGS_FIELD = 7, /* of /proc/self/stat, after the name */
+    FORKED_WITHOUT_EXEC = 0x40
+};
 
 static bool watching_library, watching_forks, forked;
 static pthread_t first_thread;
 static atomic_bool several_threads;
 
-/* The parent will write what it could not write before the fork. The child must not. */
-static void disown_parents_work(void)
+static void become_child(void)
 {
     forked = false;
-    LIST_EACH (in_waiting, &waiting_files)
-        LIST_EACH (link, &OWNER(in_waiting, struct file, in_waiting)->pending) {
-            struct dataset *dataset = OWNER(link, struct dataset, in_pending);
-            dataset->damaged = true;
-            file_fail(dataset->file, "(any)", "its buffered data belongs to the parent process");
-            dataset->file->write_failed = dataset->file->close_failed = true;
-            log_clear(&dataset->log);
-            list_remove(&dataset->in_grown);
-            profile_doubt_extent(dataset);
-        }
+    process_is_worker = true;
+    first_thread = pthread_self();
+    several_threads = false;
+    LIST_EACH (link, &all_files)
+        OWNER(link, struct file, in_all)->flushed = true;
+    inherit_everything();
     reports_disown();
 }
 
 void process_note_call(void)
 {
     if (forked)
-        disown_parents_work();
+        become_child();
     if (!pthread_equal(pthread_self(), first_thread))
         atomic_store_explicit(&several_threads, true, memory_order_relaxed);
 }
 
-/* Afterwards either process may read the file or carry on with it, as with native. This does not
- * hold HDF5's lock, so it is safe only if no other thread uses HDF5. */
+/* Outside an HDF5 call, that is safe only while no other thread can be inside one. */
+static void drain_if_alone(enum drain_reason reason)
+{
+    if (forked || library_closing)
+        return;
+    if (lock_try()) {
+        drain_everything(reason);
+        lock_release();
+    } else if (!several_threads && pthread_equal(pthread_self(), first_thread)) {
+        drain_everything(reason);
+    }
+}
+
+/* Afterwards either process may read the file or carry on with it, as with native. */
 static void before_fork(void)
 {
-    if (!several_threads && pthread_equal(pthread_self(), first_thread) && !forked)
-        drain_everything(DRAIN_QUERY);
+    drain_if_alone(DRAIN_QUERY);
 }
 
 static void in_child(void)
 {
     forked = true;
+}
+
+/* The plugin may have been loaded after the fork. */
+static bool was_forked_without_exec(void)
+{
+    char line[512] = "";
+    FILE *status = fopen("/proc/self/stat", "re");
+    if (!status)
+        return false;
+    size_t length = fread(line, 1, sizeof line - 1, status);
+    fclose(status);
+    const char *field = memrchr(line, ')', length);
+    for (int i = 0; field && i < FLAGS_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
 }
 
 static void before_library_closes(void *unused)
@@ -62,6 +92,7 @@ static void before_library_closes(void *unused)
         if (file->shared)
             shared_sync(file, DRAIN_EXIT);
     }
+    inherited_forget(NULL);
     drain_everything(DRAIN_EXIT);
     library_closing = true;
 }
@@ -70,6 +101,7 @@ void process_watch(void)
 {
     if (!watching_forks) {
         first_thread = pthread_self();
+        process_is_worker = was_forked_without_exec();
         pthread_atfork(before_fork, NULL, in_child);
         if (!h5.tested)
             errors_print(
@@ -91,11 +123,18 @@ herr_t process_initialize(hid_t vipl)
     return 0;
 }
 
-/* Also for a program that ends without HDF5 closing. */
-__attribute__((destructor)) static void publish(void)
+static void publish(void)
 {
     if (!forked)
         reports_publish();
+}
+
+/* For a program that ends without HDF5 closing, as after H5dont_atexit. */
+__attribute__((destructor)) static void at_unload(void)
+{
+    if (anything_pending())
+        drain_if_alone(DRAIN_EXIT);
+    publish();
 }
 
 herr_t process_terminate(void)

@@ -5,6 +5,7 @@
 #include <H5VLpassthru.h>
 #include <criterion/criterion.h>
 #include <stdio.h>
+#include <string.h>
 
 /* HDF5's passthrough overruns a buffer if it has an info of its own to pass on. */
 #define OVER_PASSTHROUGH(value) "under_vol=1;under_info={under_vol=" #value ";under_info={}}"
@@ -122,6 +123,50 @@ Test(stacking, passes_on_what_the_connector_below_says_of_itself)
     MUST(H5VLquery_optional(file, H5VL_SUBCLS_DATASET, H5VL_NATIVE_DATASET_CHUNK_WRITE, &flags));
     cr_assert_eq(flags & H5VL_OPT_QUERY_SUPPORTED, 0);
     MUST(H5Fclose(file));
+}
+
+static herr_t note_mention(unsigned depth, const H5E_error2_t *error, void *found)
+{
+    (void)depth;
+    *(bool *)found |= error->desc && strstr(error->desc, "different connectors below");
+    return 0;
+}
+
+static bool is_refused(herr_t status)
+{
+    bool found = false;
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_mention, &found);
+    return status < 0 && found;
+}
+
+/* HDF5 itself refuses these between two connectors, but takes both files for ours. */
+Test(stacking, objects_over_different_connectors_do_not_mix)
+{
+    const char *const stacks[] = {"", OVER_PASSTHROUGH(0), OVER_PASSTHROUGH(471), OVER_FLAKY("")};
+    hid_t files[4];
+    for (int i = 0; i < 4; i++) {
+        files[i] = create_file((char[]){(char)('a' + i), 0}, stacks[i]);
+        MUST(H5Gclose(MUST(H5Gcreate2(files[i], "g", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT))));
+    }
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    for (int pair = 0; pair < 16; pair++) {
+        hid_t one = files[pair / 4], other = files[pair % 4];
+        if (one == other)
+            continue;
+        cr_assert(is_refused(H5Ocopy(one, "g", other, "h", H5P_DEFAULT, H5P_DEFAULT)));
+        cr_assert(is_refused(H5Lcopy(one, "g", other, "h", H5P_DEFAULT, H5P_DEFAULT)));
+        cr_assert(is_refused(H5Lmove(one, "g", other, "h", H5P_DEFAULT, H5P_DEFAULT)));
+        cr_assert(is_refused(H5Lcreate_hard(one, "g", other, "h", H5P_DEFAULT, H5P_DEFAULT)));
+        cr_assert(is_refused(H5Olink(one, other, "h", H5P_DEFAULT, H5P_DEFAULT)));
+        /* The other connectors clear the error stack as HDF5 closes the root group. */
+        herr_t mounted = H5Fmount(one, "g", other, H5P_DEFAULT);
+        cr_assert(one == files[0] ? is_refused(mounted) : mounted < 0);
+    }
+    hid_t alike = create_file("e", "under_vol=pass_through;budget=1MiB");
+    MUST(H5Ocopy(files[1], "g", alike, "h", H5P_DEFAULT, H5P_DEFAULT));
+    MUST(H5Fclose(alike));
+    for (int i = 0; i < 4; i++)
+        MUST(H5Fclose(files[i]));
 }
 
 Test(stacking, a_missing_connector_below_creates_no_file)

@@ -27,4 +27,5 @@ struct standin {
     unsigned fail_copy; /* the copy with this number fails, as do all later ones */
     unsigned refuse_pinning, refuse_pitches;
     int primary_references;
+    unsigned primary_resets;
 };

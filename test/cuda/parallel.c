@@ -42,6 +42,7 @@ static void exchange(hid_t file, hsize_t count, int deflate_level, hid_t dxpl)
                         create_dataset(file, H5T_NATIVE_INT, 1, &extent, &chunk, deflate_level)};
     hid_t own = share_of(rank, count), other = share_of(neighbour, count);
     hid_t memory = H5Screate_simple(1, &count, NULL);
+    REQUIRE(H5Fflush(file, H5F_SCOPE_LOCAL) >= 0);
 
     for (unsigned round = 0; round < 3; round++) {
         void *host = pattern(bytes, 10 * round + (unsigned)rank), *placed = place(host, bytes);
@@ -104,6 +105,21 @@ static void run(const char *path, const char *options, bool compressed)
     REQUIRE(H5Fclose(file) >= 0);
 }
 
+/* Here the independent pieces of a large call would fail, or leave other ranks waiting. */
+static void run_without_pieces(const char *path, bool needs_sync)
+{
+    hid_t fapl = access_properties("budget=1MiB");
+    H5Pset_fapl_mpio(fapl, MPI_COMM_WORLD, MPI_INFO_NULL);
+    H5Pset_libver_bounds(fapl, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
+    H5Pset_all_coll_metadata_ops(fapl, !needs_sync);
+    if (needs_sync)
+        setenv("HDF5_DO_MPI_FILE_SYNC", "1", 1);
+    hid_t file = create_file(path, fapl, "coalesce");
+    unsetenv("HDF5_DO_MPI_FILE_SYNC");
+    exchange(file, 300000, 0, collective);
+    REQUIRE(H5Fclose(file) >= 0);
+}
+
 int main(int argc, char **argv)
 {
     const char *path = "gpu-parallel.h5";
@@ -119,6 +135,8 @@ int main(int argc, char **argv)
         run(path, "budget=1MiB;mpi=relaxed", compressed);
         run(path, "budget=1MiB;mpi=off", compressed);
     }
+    run_without_pieces(path, true);
+    run_without_pieces(path, false);
     H5Pclose(collective);
     if (rank == 0)
         MPI_File_delete(path, MPI_INFO_NULL);

@@ -324,6 +324,7 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 {
+    standin.primary_resets++;
     run_queue(contexts);
     for (struct region *region = regions; region < regions + MAX_REGIONS; region++)
         if (region->context == contexts)

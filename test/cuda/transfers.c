@@ -158,6 +158,27 @@ Test(transfers, the_current_context_is_neither_needed_nor_changed)
         CU(cuCtxGetCurrent(&after));
         cr_assert_eq(after, contexts[i]);
     }
+    /* The program's, and the one that the connector keeps. */
+    cr_assert(!gpu.standin || gpu.standin->primary_references == 2);
+}
+
+/* A pool's memory belongs to no context, and outlives the program's hold on the primary one. */
+Test(late, a_thread_without_a_context_never_resets_the_primary_one)
+{
+    CUdeviceptr pooled;
+    gpu_start();
+    CU(cuMemAllocAsync(&pooled, BYTES, NULL));
+    CU(cuStreamSynchronize(NULL));
+    CU(cuCtxSetCurrent(NULL));
+    CU(cuDevicePrimaryCtxRelease_v2(0));
+    unsigned resets = gpu.standin ? gpu.standin->primary_resets : 0;
+    cr_assert_geq(write_all(host), 0);
+    for (int round = 0; round < 3; round++) {
+        cr_assert_geq(read_all(gpu_pointer(pooled)), 0);
+        cr_assert_geq(write_all(gpu_pointer(pooled)), 0);
+    }
+    cr_assert(file_holds(host, BYTES));
+    cr_assert(!gpu.standin || gpu.standin->primary_resets == resets);
     cr_assert(!gpu.standin || gpu.standin->primary_references == 1);
 }
 

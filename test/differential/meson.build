@@ -1,7 +1,7 @@
 differential = executable('differential',
   'handles.c', 'main.c', 'random.c', 'selection.c', 'sequence.c', 'steps_create.c',
   'steps_dataset.c', 'steps_file.c', 'steps_invalid.c', 'steps_write.c', 'tally.c', 'trace.c',
-  'transfer.c', 'types.c', 'world.c',
+  'transfer.c', 'types.c', 'unforked.c', 'world.c',
   include_directories: src_include, link_with: plugin, export_dynamic: true,
   dependencies: [hdf5, cc.find_library('m')])
 
@@ -10,6 +10,8 @@ foreach first : ['0', '1000']
     env: test_env,
     suite: 'differential', timeout: 600)
 endforeach
+test('differential, in a forked worker', differential, args: ['2000', '200'],
+  env: test_env + {'AS_WORKER': '1'}, suite: 'differential', timeout: 600)
 test('differential, native against native', differential, args: ['--options', 'native', '0', '200'],
   env: test_env, suite: 'differential', timeout: 600)
 test('differential, several times the budget', differential,

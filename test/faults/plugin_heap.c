@@ -2,9 +2,8 @@
  * leaves HDF5's allocations alone, and keeps a sanitizer's allocator in place. */
 #include "plugin_heap.h"
 
-#include "harness.h"
-
 #include <dlfcn.h>
+#include <err.h>
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
@@ -22,7 +21,8 @@ static size_t block_count;
 static void *remember(void *block)
 {
     pthread_mutex_lock(&lock);
-    REQUIRE(block_count < sizeof blocks / sizeof *blocks);
+    if (block_count == sizeof blocks / sizeof *blocks)
+        errx(EXIT_FAILURE, "the plugin has too many blocks to watch");
     blocks[block_count] = (uintptr_t)block;
     block_count += block && block != MAP_FAILED;
     pthread_mutex_unlock(&lock);
@@ -124,7 +124,8 @@ static void redirect(const struct link_map *library, Elf64_Sxword table, Elf64_S
         function watched = replacement(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name);
         uintptr_t slot = library->l_addr + relocations[i].r_offset;
         if (watched) {
-            MUST(mprotect((void *)(slot & -page), page, PROT_READ | PROT_WRITE));
+            if (mprotect((void *)(slot & -page), page, PROT_READ | PROT_WRITE) != 0)
+                err(EXIT_FAILURE, "mprotect");
             *(function *)slot = watched;
         }
     }
@@ -135,7 +136,8 @@ void plugin_heap_watch(void)
 {
     struct link_map *library = NULL;
     void *plugin = dlopen("libh5coalesce.so", RTLD_NOW | RTLD_NOLOAD);
-    REQUIRE(plugin && dlinfo(plugin, RTLD_DI_LINKMAP, &library) == 0);
+    if (!plugin || dlinfo(plugin, RTLD_DI_LINKMAP, &library) != 0)
+        errx(EXIT_FAILURE, "the plugin is not loaded");
     redirect(library, DT_JMPREL, DT_PLTRELSZ);
     redirect(library, DT_RELA, DT_RELASZ);
 }

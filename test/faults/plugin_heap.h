@@ -1,7 +1,7 @@
 /* Stands between the loaded plugin and the C library's allocators. */
 #pragma once
 
-#include "trigger.h"
+#include "../connectors/trigger.h"
 
 #include <stddef.h>
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-bool native_only;
+bool native_only, relaxed_by_default;
 
 struct file *file_prepare(MPI_Comm comm, const char *options)
 {
@@ -26,21 +26,52 @@ struct file *file_prepare(MPI_Comm comm, const char *options)
     MUST(H5Pset_dxpl_mpio(file->collective, H5FD_MPIO_COLLECTIVE));
     file->access = MUST(H5Pcreate(H5P_FILE_ACCESS));
     /* With data sieving native itself can lose writes, which would spoil it as a reference. */
-    MPI_Info hints;
-    MPI_Info_create(&hints);
-    MPI_Info_set(hints, "romio_ds_write", "disable");
-    MUST(H5Pset_fapl_mpio(file->access, comm, hints));
-    MPI_Info_free(&hints);
+    file_set_hints(file, (const char *[]){"romio_ds_write", "disable", NULL});
+    file->prefix = "";
     file->coalesced = file->deferring = options && !native_only;
-    if (file->coalesced)
-        MUST(h5coalesce_set_fapl(file->access, options));
+    if (!file->coalesced)
+        return file;
+    char all[256];
+    MUST(snprintf(all, sizeof all, "%s%s", relaxed_by_default ? "mpi=relaxed;" : "", options));
+    MUST(h5coalesce_set_fapl(file->access, all));
+    file->relaxed = strstr(all, "relaxed");
     return file;
+}
+
+void file_set_hints(struct file *file, const char *const *hints)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    for (; *hints; hints += 2)
+        MPI_Info_set(info, hints[0], hints[1]);
+    MUST(H5Pset_fapl_mpio(file->access, file->comm, info));
+    MPI_Info_free(&info);
+}
+
+void file_require_sync(struct file *file)
+{
+    file->needs_sync = true;
+    file->deferring = false;
+#ifndef OPEN_MPI
+    file->prefix = "nfs:";
+#endif
+}
+
+static void open_or_create(struct file *file, bool create)
+{
+    char name[64];
+    MUST(snprintf(name, sizeof name, "%s%s", file->prefix, file->path));
+    if (file->needs_sync && !*file->prefix)
+        MUST(setenv("HDF5_DO_MPI_FILE_SYNC", "1", 1));
+    file->id = MUST(create ? H5Fcreate(name, H5F_ACC_EXCL, H5P_DEFAULT, file->access)
+                           : H5Fopen(name, H5F_ACC_RDWR, file->access));
+    MUST(unsetenv("HDF5_DO_MPI_FILE_SYNC"));
 }
 
 struct file *file_create(struct file *file)
 {
     char connector[32];
-    file->id = MUST(H5Fcreate(file->path, H5F_ACC_EXCL, H5P_DEFAULT, file->access));
+    open_or_create(file, true);
     MUST(H5VLget_connector_name(file->id, connector, sizeof connector));
     EXPECT(strcmp(connector, file->coalesced ? "coalesce" : "native") == 0,
            "the file's connector is %s", connector);
@@ -62,7 +93,7 @@ void file_reopen(struct file *file)
 {
     file_close_sheets(file);
     MUST(H5Fclose(file->id));
-    file->id = MUST(H5Fopen(file->path, H5F_ACC_RDWR, file->access));
+    open_or_create(file, false);
     for (int i = 0; i < file->sheet_count; i++)
         sheet_open(file->sheets[i], file->id);
 }
@@ -94,14 +125,34 @@ void file_finish(struct file *file)
     free(file);
 }
 
+hid_t file_other_access(const struct file *file)
+{
+    hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
+    if (file->coalesced)
+        MUST(h5coalesce_set_fapl(access, DEFAULTS));
+    return access;
+}
+
 void file_flush(const struct file *file)
 {
     MUST(H5Fflush(file->id, H5F_SCOPE_LOCAL));
 }
 
+void file_drain(const struct file *file)
+{
+    if (file->coalesced)
+        MUST(h5coalesce_drain(file->id));
+}
+
 void file_barrier(const struct file *file)
 {
     MPI_Barrier(file->comm);
+}
+
+uint64_t file_sum(const struct file *file, uint64_t mine)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_UINT64_T, MPI_SUM, file->comm);
+    return mine;
 }
 
 uint64_t file_counter(const struct file *file, const char *name)

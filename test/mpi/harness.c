@@ -78,7 +78,8 @@ void case_begin(const char *format, ...)
     va_end(arguments);
     (void)snprintf(label, sizeof label, "FAIL %s (rank %d of %d)", name, world_rank, world_size);
     messages = 0;
-    alarm(CASE_SECONDS);
+    const char *patience = getenv("CASE_SECONDS");
+    alarm(patience ? (unsigned)strtoul(patience, NULL, 10) : CASE_SECONDS);
 }
 
 void fail_at(const char *file, int line, const char *format, ...)

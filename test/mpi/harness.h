@@ -15,7 +15,8 @@ void harness_start(void);
 /* Ends MPI unless the test has, removes the folder and returns the exit status. */
 int harness_finish(void);
 
-/* Names the case in every later message, and ends the launch if the case hangs. */
+/* Names the case in every later message, and ends the launch if the case hangs: after a minute, or
+ * as the variable CASE_SECONDS says. */
 __attribute__((format(printf, 1, 2))) void case_begin(const char *format, ...);
 
 __attribute__((format(printf, 3, 4))) void fail_at(const char *file, int line, const char *format,

@@ -1,6 +1,7 @@
 /* usage: scaling append|overwrite|read
  * Runs the same work per rank on 2, 4, 8 and 16 ranks, as far as the launch allows, and prints what
- * it cost the busiest rank. The cost may grow only by a few counters for each rank. */
+ * it cost the busiest rank. The cost may grow only by a few counters for each rank, and by the
+ * data that a rank gathers, which the budget bounds. */
 #include "file.h"
 #include "spy.h"
 
@@ -20,6 +21,8 @@ enum figure {
     CALLS,
     BYTES,
     MEMORY,
+    SENT,
+    RECEIVED,
     FILE_WRITES,
     FIGURES
 };
@@ -63,8 +66,10 @@ static void check_neighbours_record(const struct job *job, int version)
 {
     double record[RECORD];
     file_barrier(job->file);
+    uint64_t before = spy.independent_writes;
     MUST(H5Dread(job->datasets[1], H5T_NATIVE_DOUBLE, H5S_BLOCK,
                  select_record(job, STEPS / 2, neighbour(job)), H5P_DEFAULT, record));
+    spy.independent_writes = before; /* a lone rank writes others' records as they are */
     EXPECT(record[RECORD - 1] == value_of(STEPS / 2, neighbour(job), version), "read %g",
            record[RECORD - 1]);
 }
@@ -108,11 +113,14 @@ static void measure(const struct workload *workload, MPI_Comm comm, uint64_t cos
                             job.space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     struct spy before = spy;
     int version = workload->run(&job);
-    file_flush(job.file);
+    file_drain(job.file);
     cost[CALLS] = spy.connector.calls - before.connector.calls;
-    cost[BYTES] = spy.connector.bytes - before.connector.bytes;
+    cost[SENT] = spy.data_sent - before.data_sent;
+    cost[RECEIVED] = spy.data_received - before.data_received;
+    cost[BYTES] = spy.connector.bytes - before.connector.bytes - cost[SENT] - cost[RECEIVED];
     cost[MEMORY] = file_counter(job.file, "peak_memory");
-    cost[FILE_WRITES] = spy.collective_writes - before.collective_writes;
+    cost[FILE_WRITES] = spy.collective_writes + spy.independent_writes - before.collective_writes -
+                        before.independent_writes;
     MPI_Allreduce(MPI_IN_PLACE, cost, FIGURES, MPI_UINT64_T, MPI_MAX, comm);
 
     check_neighbours_record(&job, version);
@@ -124,12 +132,15 @@ static void measure(const struct workload *workload, MPI_Comm comm, uint64_t cos
 
 static void expect_flat(const uint64_t cost[FIGURES], const uint64_t at_two[FIGURES], int ranks)
 {
-    static const char *const names[] = {"calls", "bytes", "memory", "file writes"};
-    const uint64_t per_rank[] = {CALLS_PER_RANK, BYTES_PER_RANK, BYTES_PER_RANK, 0};
+    static const char *const names[] = {"calls", "bytes", "memory"};
+    const uint64_t per_rank[] = {CALLS_PER_RANK, BYTES_PER_RANK, BYTES_PER_RANK};
+    const uint64_t own_data = 2 * sizeof(double) * DATASETS * STEPS * RECORD;
     EXPECT(cost[CALLS] > 0 && cost[MEMORY] > 0, "nothing was counted");
     EXPECT(cost[FILE_WRITES] >= 1 && cost[FILE_WRITES] <= 2 * (uint64_t)DATASETS,
            "the writes were not merged");
-    for (int i = 0; i < FIGURES; i++)
+    EXPECT(cost[SENT] <= own_data * 5 / 4 && cost[RECEIVED] <= 2 * own_data * 5 / 4,
+           "a rank sent %" PRIu64 " bytes, or got %" PRIu64, cost[SENT], cost[RECEIVED]);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         EXPECT(cost[i] <= at_two[i] + at_two[i] / 10 + per_rank[i] * ranks,
                "%s grew from %" PRIu64 " to %" PRIu64, names[i], at_two[i], cost[i]);
 }
@@ -138,8 +149,8 @@ static void scale(const struct workload *workload)
 {
     uint64_t at_two[FIGURES] = {0}, later[FIGURES] = {0};
     if (world_rank == 0)
-        printf("| workload | ranks | MPI calls | MPI bytes | peak memory | collective writes |\n"
-               "|---|---|---|---|---|---|\n");
+        printf("| workload | ranks | MPI calls | MPI bytes | peak memory | data sent | "
+               "data received | file writes |\n|---|---|---|---|---|---|---|---|\n");
     for (int ranks = 2; ranks <= world_size; ranks *= 2) {
         uint64_t *cost = ranks == 2 ? at_two : later;
         MPI_Comm comm;
@@ -150,8 +161,10 @@ static void scale(const struct workload *workload)
         MPI_Comm_free(&comm);
         if (world_rank != 0)
             continue;
-        printf("| %s | %d | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %" PRIu64 " |\n",
-               workload->name, ranks, cost[CALLS], cost[BYTES], cost[MEMORY], cost[FILE_WRITES]);
+        printf("| %s | %d |", workload->name, ranks);
+        for (int i = 0; i < FIGURES; i++)
+            printf(" %" PRIu64 " |", cost[i]);
+        puts("");
         expect_flat(cost, at_two, ranks);
     }
 }

@@ -19,5 +19,6 @@ struct scenario {
 #define SCENARIO(function, layouts) {#function, function, layouts}
 /* clang-format on */
 
-extern const struct scenario budget_scenarios[], read_scenarios[], write_scenarios[],
-    object_scenarios[], file_scenarios[], transfer_scenarios[], mode_scenarios[], error_scenarios[];
+extern const struct scenario budget_scenarios[], memory_scenarios[], read_scenarios[],
+    write_scenarios[], object_scenarios[], file_scenarios[], transfer_scenarios[], byte_scenarios[],
+    route_scenarios[], lone_scenarios[], mode_scenarios[], error_scenarios[];

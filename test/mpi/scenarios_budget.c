@@ -20,7 +20,7 @@ static void one_rank_fills_its_budget(const struct shape *shape)
     sheet_prime(sheet);
     for (hsize_t row = PRIMED_ROWS; row < sheet->rows; row++)
         sheet_write(sheet, plan_only(patch_rows(row, 1), file->size - 1), file->collective);
-    if (file->coalesced && file->size > 1)
+    if (sheet_defers(sheet) && file->size > 1)
         EXPECT(file_counter(file, "drains.budget") > 0, "never drained");
     sheet_check_in_turn(sheet);
     finish_within_budget(file);

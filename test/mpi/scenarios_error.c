@@ -1,8 +1,10 @@
 /* Calls that native rejects, and I/O that fails on one rank. */
 #include "scenarios.h"
 
+#include "../connectors/flaky.h"
 #include "spy.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void expect_rejected(struct sheet *sheet, struct plan plan, hid_t transfer)
@@ -137,13 +139,13 @@ static herr_t overflow_and_flush(struct sheet *sheet)
     return flush(sheet);
 }
 
-/* MPI-IO gathers these on a few ranks. */
+/* A few ranks gather these. */
 static void write_interleaved(struct sheet *sheet)
 {
     sheet_prime(sheet);
 }
 
-/* It lets each rank write these itself, and so fail by itself. */
+/* Each rank has chunks of its own. */
 static void write_apart_with(struct sheet *sheet, hid_t transfer)
 {
     for (hsize_t row = 0; row < 6; row++) {
@@ -168,11 +170,14 @@ static void write_apart_independently(struct sheet *sheet)
 static void expect_all_ranks_told(const struct shape *shape, const char *options,
                                   void (*write)(struct sheet *), herr_t (*finish)(struct sheet *))
 {
+    /* Such a write is HDF5's own, which leaves the other ranks waiting. Under mpi=relaxed an error
+     * handler hides the error from it, but Open MPI does not allow that. */
+    bool hides_errors = relaxed_by_default;
 #ifdef OPEN_MPI
-    /* No handler can hide the error from HDF5, which then leaves the other ranks waiting. */
-    if (shape->layout == COMPRESSED && world_size > 1)
-        return;
+    hides_errors = false;
 #endif
+    if (shape->layout == COMPRESSED && world_size > 1 && !hides_errors)
+        return;
     int refusals = 0;
     for (int victim = 0; victim < world_size && !native_only; victim++) {
         struct file *file = file_start(options);
@@ -191,6 +196,14 @@ static void expect_all_ranks_told(const struct shape *shape, const char *options
                refused ? "failed" : "worked", told ? "of a failure" : "nothing");
         refusals += refused;
 
+        if (refused && H5Iis_valid(sheet->id) > 0) {
+            int *values = allocate(sheet->rows * COLUMNS, sheet_element_bytes(sheet));
+            hid_t type = MUST(H5Dget_type(sheet->id));
+            EXPECT(H5Dread(sheet->id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0,
+                   "a dataset that has lost data can be read");
+            MUST(H5Tclose(type));
+            free(values);
+        }
         sheet_close(sheet);
         if (refused)
             sheet_forget(sheet);
@@ -227,6 +240,50 @@ static void failed_relaxed_write_reaches_all_ranks(const struct shape *shape)
     expect_all_ranks_told(shape, "mpi=relaxed", write_apart_independently, flush);
 }
 
+static void failed_dataset_close_reaches_all_ranks(const struct shape *shape)
+{
+    static const char *const options[] = {"mpi=off;" OVER_FLAKY(""), OVER_FLAKY("")};
+    for (size_t i = 0; i < COUNT_OF(options) && !native_only; i++) {
+        struct file *file = file_start(options[i]);
+        struct sheet *sheet = sheet_create(file, shape, ROWS);
+        if (file->rank == file->size - 1)
+            flaky.trigger.fail_at = flaky.trigger.calls + 1;
+        sheet_close(sheet);
+        flaky.trigger.fail_at = 0;
+        errors_expected(true);
+        EXPECT(H5Fclose(file->id) < 0 && names_the_file(file), "this rank was not told");
+        errors_expected(false);
+        file_finish(file);
+    }
+}
+
+/* The first rank's read fails at each step of taking and leaving a lock. The last rank's read may
+ * fail too, but must end, and nothing is lost. */
+static void failed_exchange_leaves_no_rank_waiting(const struct shape *shape)
+{
+    for (int step = 0; step < 8 && !native_only && world_size > 1; step++) {
+        struct file *file = file_start(DEFAULTS);
+        struct sheet *sheet = sheet_primed(file, shape);
+        int *values = allocate((size_t)ROWS * COLUMNS, sizeof *values);
+        errors_expected(true);
+        for (int turn = 0; turn < 2; turn++) {
+            spy.exchanges_before_failure = turn ? 0 : 1 + step / 2;
+            spy.failure_takes_effect = step % 2;
+            if (file->rank == turn * (file->size - 1) &&
+                H5Dread(sheet->id, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0)
+                EXPECT(turn && !memcmp(values, sheet->model, sizeof(int) * ROWS * COLUMNS),
+                       "a read worked that should have failed, or it was wrong");
+            spy.exchanges_before_failure = 0;
+            file_barrier(file);
+        }
+        errors_expected(false);
+        free(values);
+        sheet_write_blocks(sheet, patch_rows(2, 2), 1);
+        sheet_check_in_turn(sheet);
+        file_finish(file);
+    }
+}
+
 const struct scenario error_scenarios[] = {
     SCENARIO(write_outside_the_extent_is_rejected, EVERY_SHAPE),
     SCENARIO(bad_collective_write_on_one_rank_is_rejected_alone, ONCE),
@@ -240,5 +297,7 @@ const struct scenario error_scenarios[] = {
     SCENARIO(failed_write_reaches_all_ranks_at_close, ONCE),
     SCENARIO(failed_budget_drain_reaches_all_ranks, ONCE),
     SCENARIO(failed_relaxed_write_reaches_all_ranks, ONCE),
+    SCENARIO(failed_dataset_close_reaches_all_ranks, ONCE),
+    SCENARIO(failed_exchange_leaves_no_rank_waiting, ONCE),
     {0},
 };

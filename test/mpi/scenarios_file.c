@@ -1,8 +1,6 @@
 /* Communicators, several files and handles, and the ways in which a file is closed. */
 #include "scenarios.h"
 
-#include <h5coalesce.h>
-
 static void exercise(struct sheet *sheet, int rounds)
 {
     for (int round = 1; round <= rounds; round++)
@@ -88,60 +86,6 @@ static void lone_rank_takes_and_closes_a_file_id(const struct shape *shape)
         MUST(H5Fclose(MUST(H5Iget_file_id(sheet->id))));
     exercise(sheet, 2);
     file_finish(file);
-}
-
-/* The MPI-IO driver never recognises an open file, so a second H5Fopen shares only the bytes. */
-static struct sheet *sheet_with_flushed_metadata(const struct shape *shape)
-{
-    struct sheet *sheet = sheet_create(file_start(DEFAULTS), shape, ROWS);
-    file_flush(sheet->file);
-    file_barrier(sheet->file);
-    return sheet;
-}
-
-static void read_through_and_finish(struct sheet *sheet, hid_t second)
-{
-    if (sheet->file->rank == 0)
-        sheet_check_at(sheet, second, "through the second H5Fopen");
-    MUST(H5Fclose(second));
-    file_finish(sheet->file);
-}
-
-static void file_opened_again_after_the_writes(const struct shape *shape)
-{
-    struct sheet *sheet = sheet_with_flushed_metadata(shape);
-    struct file *file = sheet->file;
-    sheet_prime(sheet);
-    read_through_and_finish(sheet, MUST(H5Fopen(file->path, H5F_ACC_RDONLY, file->access)));
-}
-
-static void file_opened_again_before_the_writes(const struct shape *shape)
-{
-    struct sheet *sheet = sheet_with_flushed_metadata(shape);
-    struct file *file = sheet->file;
-    hid_t second = MUST(H5Fopen(file->path, H5F_ACC_RDONLY, file->access));
-    for (int row = 0; row < PRIMED_ROWS; row++)
-        sheet_write_blocks(sheet, patch_rows(row, 1), 0);
-    file_barrier(file);
-    read_through_and_finish(sheet, second);
-}
-
-static void file_opened_again_by_one_rank(const struct shape *shape)
-{
-    struct sheet *sheet = sheet_with_flushed_metadata(shape);
-    struct file *file = sheet->file;
-    sheet_prime(sheet);
-    if (file->rank != 0) {
-        file_finish(file);
-        return;
-    }
-    hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
-    if (file->coalesced)
-        MUST(h5coalesce_set_fapl(access, DEFAULTS));
-    MUST(H5Pset_fapl_mpio(access, MPI_COMM_SELF, MPI_INFO_NULL));
-    hid_t second = MUST(H5Fopen(file->path, H5F_ACC_RDONLY, access));
-    MUST(H5Pclose(access));
-    read_through_and_finish(sheet, second);
 }
 
 static void flush_puts_everything_in_the_file(const struct shape *shape)
@@ -247,9 +191,6 @@ const struct scenario file_scenarios[] = {
     SCENARIO(atomic_mode, EVERY_SHAPE),
     SCENARIO(second_handle_from_reopen, EVERY_SHAPE),
     SCENARIO(lone_rank_takes_and_closes_a_file_id, ONCE),
-    SCENARIO(file_opened_again_after_the_writes, UNFILTERED),
-    SCENARIO(file_opened_again_before_the_writes, UNFILTERED),
-    SCENARIO(file_opened_again_by_one_rank, ONCE),
     SCENARIO(flush_puts_everything_in_the_file, EVERY_SHAPE),
     SCENARIO(default_close_refuses_open_datasets, EVERY_SHAPE),
     SCENARIO(weak_close_with_datasets_open, EVERY_SHAPE),

@@ -4,6 +4,7 @@
 #include "spy.h"
 
 #include <h5coalesce.h>
+#include <unistd.h>
 
 static void expect_forwarding(struct file *file, const struct shape *shape)
 {
@@ -97,6 +98,67 @@ static void drain_request_writes_without_a_flush(const struct shape *shape)
     file_finish(file);
 }
 
+static void exact_forwards_compressed_writes(const struct shape *shape)
+{
+    struct file *file = file_start("mpi=exact");
+    struct sheet *sheet = sheet_create(file, shape, ROWS);
+    file->relaxed = false;
+    sheet_prime(sheet);
+    if (file->coalesced && file->size > 1)
+        EXPECT(file_counter(file, "forwards.compressed") == PRIMED_ROWS - 1,
+               "the reason is missing");
+    file_finish(file);
+}
+
+static void ranks_agree_on_the_safest_mode(const struct shape *shape)
+{
+    if (world_size == 1)
+        return;
+    expect_forwarding(file_start(world_rank == 1 ? "mpi=off" : "mpi=relaxed"), shape);
+
+    struct file *file = file_start(world_rank == 1 ? "mpi=exact" : "mpi=relaxed");
+    struct sheet *sheet = sheet_primed(file, shape);
+    for (int row = 0; row < 8; row++)
+        sheet_write_alone(sheet, patch_rows(20 + row, 1), 0);
+    sheet_check_in_turn(sheet);
+    file_flush(file);
+    file_finish(file);
+}
+
+static void ranks_that_differ_in_the_connector_below_all_fail(const struct shape *unused)
+{
+    (void)unused;
+    if (world_size == 1 || native_only)
+        return;
+    struct file *file = file_prepare(MPI_COMM_WORLD, world_rank ? "under_vol=1" : DEFAULTS);
+    errors_expected(true);
+    EXPECT(H5Fcreate(file->path, H5F_ACC_EXCL, H5P_DEFAULT, file->access) < 0, "it was created");
+    errors_expected(false);
+    EXPECT(access(file->path, F_OK) != 0, "a file was left");
+    MUST(h5coalesce_set_fapl(file->access, DEFAULTS));
+    file_finish(file_create(file));
+}
+
+static void expect_writes_without_independent_ones(MPI_Comm comm, const struct shape *shape)
+{
+    struct file *file = file_prepare(comm, DEFAULTS);
+    file_require_sync(file);
+    struct sheet *sheet = sheet_primed(file_create(file), shape);
+    struct plan plan = plan_only(patch_rows(1, 1), 0);
+    errors_expected(true);
+    EXPECT(sheets_try_write(1, &sheet, &plan, H5P_DEFAULT, false) < 0 || file->rank,
+           "an independent write was accepted");
+    errors_expected(false);
+    sheet_check_in_turn(sheet);
+    file_finish(file);
+}
+
+static void hdf5_refuses_independent_writes(const struct shape *shape)
+{
+    expect_writes_without_independent_ones(MPI_COMM_WORLD, shape);
+    expect_writes_without_independent_ones(MPI_COMM_SELF, shape);
+}
+
 const struct scenario mode_scenarios[] = {
     SCENARIO(off_forwards_without_communicating, EVERY_SHAPE),
     SCENARIO(no_window_means_forwarding, ONCE),
@@ -104,5 +166,9 @@ const struct scenario mode_scenarios[] = {
     SCENARIO(relaxed_keeps_the_order_within_a_rank, UNFILTERED),
     SCENARIO(max_age_drains_only_where_all_ranks_are, ONCE),
     SCENARIO(drain_request_writes_without_a_flush, UNFILTERED),
+    SCENARIO(exact_forwards_compressed_writes, LAYOUT(COMPRESSED)),
+    SCENARIO(ranks_agree_on_the_safest_mode, ONCE),
+    SCENARIO(ranks_that_differ_in_the_connector_below_all_fail, ONCE),
+    SCENARIO(hdf5_refuses_independent_writes, EVERY_SHAPE),
     {0},
 };

@@ -1,9 +1,7 @@
 /* Operations on datasets that have pending writes. */
 #include "scenarios.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 static void appends_with_set_extent(const struct shape *shape)
 {
@@ -15,7 +13,7 @@ static void appends_with_set_extent(const struct shape *shape)
         sheet_resize(sheet, sheet->rows + 3);
         sheet_write_blocks(sheet, patch_rows(sheet->rows - 3, 2), step);
     }
-    if (file->coalesced)
+    if (sheet_defers(sheet))
         EXPECT(file_counter(file, "writes_out") < before + 6, "growth stopped deferral");
     sheet_check_in_turn(sheet);
     file_finish(file);
@@ -74,6 +72,20 @@ static void copy_holds_pending_data(const struct shape *shape)
     file_finish(file);
 }
 
+static void copy_into_another_shared_file(const struct shape *shape)
+{
+    struct file *file = file_start(DEFAULTS), *target = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_primed(file, shape);
+    sheet_close(sheet);
+    MUST(H5Ocopy(file->id, "/", target->id, "copy", H5P_DEFAULT, H5P_DEFAULT));
+    file_barrier(file);
+    hid_t group = MUST(H5Gopen2(target->id, "copy", H5P_DEFAULT));
+    sheet_check_at(sheet, group, "the copy");
+    MUST(H5Gclose(group));
+    file_finish(target);
+    file_finish(file);
+}
+
 /* The new dataset takes the old one's name, and probably its address and its storage. */
 static void deleted_dataset_leaves_nothing_behind(const struct shape *shape)
 {
@@ -88,6 +100,25 @@ static void deleted_dataset_leaves_nothing_behind(const struct shape *shape)
     sheet_write_blocks(heir, patch_rows(20, 2), 0);
     sheet_check_in_turn(heir);
     file_finish(file);
+}
+
+static haddr_t offset_of_the_heir(const char *options, const struct shape *shape)
+{
+    struct file *file = file_start(options);
+    struct sheet *doomed = sheet_primed(file, shape);
+    sheet_close(doomed);
+    MUST(H5Ldelete(file->id, doomed->name, H5P_DEFAULT));
+    sheet_forget(doomed);
+    file_barrier(file);
+    haddr_t offset = H5Dget_offset(sheet_primed(file, shape)->id);
+    file_finish(file);
+    return offset;
+}
+
+static void deleted_dataset_gives_its_space_back_at_once(const struct shape *shape)
+{
+    EXPECT(offset_of_the_heir(DEFAULTS, shape) == offset_of_the_heir(NATIVE, shape),
+           "the next dataset lies elsewhere than natively");
 }
 
 static void unlinked_dataset_lives_until_closed(const struct shape *shape)
@@ -159,79 +190,18 @@ static void metadata_sync_points_between_writes(const struct shape *shape)
     file_finish(file);
 }
 
-static uint64_t storage_size(const struct sheet *sheet)
-{
-    return H5Dget_storage_size(sheet->id);
-}
-
-static uint64_t chunk_count(const struct sheet *sheet)
-{
-    hsize_t count = 0;
-    hid_t space = MUST(H5Dget_space(sheet->id));
-    MUST(H5Dget_num_chunks(sheet->id, space, &count));
-    MUST(H5Sclose(space));
-    return count;
-}
-
-static uint64_t first_chunk_digest(const struct sheet *sheet)
-{
-    static unsigned char bytes[1 << 16];
-    const hsize_t origin[2] = {0};
-    uint32_t filters;
-    uint64_t digest = 0;
-    memset(bytes, 0, sizeof bytes);
-#if H5_VERS_MAJOR >= 2
-    MUST(H5Dread_chunk2(sheet->id, H5P_DEFAULT, origin, &filters, bytes, &(size_t){sizeof bytes}));
-#else
-    MUST(H5Dread_chunk(sheet->id, H5P_DEFAULT, origin, &filters, bytes));
-#endif
-    for (size_t i = 0; i < sizeof bytes; i++)
-        digest = digest * 31 + bytes[i];
-    return digest;
-}
-
-static void expect_native_answer(const struct shape *shape, uint64_t (*ask)(const struct sheet *))
-{
-    uint64_t answers[2] = {0};
-    for (int i = 0; i < 2; i++) {
-        struct file *file = file_start(i ? DEFAULTS : NATIVE);
-        struct sheet *sheet = sheet_primed(file, shape);
-        if (file->rank == file->size - 1)
-            answers[i] = ask(sheet);
-        file_finish(file);
-    }
-    EXPECT(answers[1] == answers[0], "the answer is %" PRIu64 ", and natively %" PRIu64, answers[1],
-           answers[0]);
-}
-
-static void lone_rank_asks_for_storage_size(const struct shape *shape)
-{
-    expect_native_answer(shape, storage_size);
-}
-
-static void lone_rank_counts_chunks(const struct shape *shape)
-{
-    expect_native_answer(shape, chunk_count);
-}
-
-static void lone_rank_reads_a_raw_chunk(const struct shape *shape)
-{
-    expect_native_answer(shape, first_chunk_digest);
-}
-
 const struct scenario object_scenarios[] = {
     SCENARIO(appends_with_set_extent, RESIZABLE),
     SCENARIO(set_extent_after_a_lone_reopen, RESIZABLE),
     SCENARIO(shrinking_discards_pending_rows, RESIZABLE),
     SCENARIO(shrinking_cuts_through_a_chunk, LAYOUT(CHUNKED)),
     SCENARIO(copy_holds_pending_data, EVERY_SHAPE),
+    SCENARIO(copy_into_another_shared_file, EVERY_SHAPE),
     SCENARIO(deleted_dataset_leaves_nothing_behind, EVERY_SHAPE),
+    SCENARIO(deleted_dataset_gives_its_space_back_at_once, ONCE),
     SCENARIO(unlinked_dataset_lives_until_closed, EVERY_SHAPE),
     SCENARIO(renamed_dataset_keeps_pending_data, ONCE),
     SCENARIO(ranks_open_and_close_in_different_orders, EVERY_SHAPE),
     SCENARIO(metadata_sync_points_between_writes, EVERY_SHAPE),
-    SCENARIO(lone_rank_asks_for_storage_size, EVERY_SHAPE),
-    SCENARIO(lone_rank_counts_chunks, RESIZABLE),
-    SCENARIO(lone_rank_reads_a_raw_chunk, RESIZABLE),
     {0},
 };

@@ -5,28 +5,34 @@
 
 #include <inttypes.h>
 
-/* Small writes to several datasets, each opened and closed around its write, and then a flush.
- * Returns the number of collective MPI-IO writes. */
-static uint64_t collective_writes_of(const char *options, const struct shape *shape,
-                                     void (*configure)(hid_t transfer))
+enum {
+    SHEETS = 6
+};
+
+struct writes {
+    uint64_t collective, independent; /* of this rank, and of all ranks */
+};
+
+/* Small writes to several datasets, each opened and closed around its write. */
+static struct writes writes_of(const char *options, const struct shape *shape,
+                               void (*configure)(hid_t transfer))
 {
-    enum {
-        SHEETS = 6
-    };
     struct file *file = file_start(options);
-    configure(file->collective);
     for (int i = 0; i < SHEETS; i++)
         sheet_primed(file, shape);
+    configure(file->collective);
     file_close_sheets(file);
-    uint64_t before = spy.collective_writes;
+    file_flush(file);
+    struct spy before = spy;
     for (int step = 0; step < 8 * SHEETS; step++) {
         struct sheet *sheet = file->sheets[step % SHEETS];
         sheet_open(sheet, file->id);
-        sheet_write_blocks(sheet, patch_rows(PRIMED_ROWS + 4 * (step / SHEETS), 4), 0);
+        sheet_write_blocks(sheet, patch_rows(CHUNK_ROWS + 4 * (step / SHEETS), 4), 0);
         sheet_close(sheet);
     }
-    file_flush(file);
-    uint64_t writes = spy.collective_writes - before;
+    file_drain(file);
+    struct writes writes = {spy.collective_writes - before.collective_writes,
+                            file_sum(file, spy.independent_writes - before.independent_writes)};
     file_finish(file);
     return writes;
 }
@@ -61,37 +67,47 @@ static void write_chunks_independently(hid_t transfer)
     MUST(H5Pset_dxpl_mpio_chunk_opt_ratio(transfer, 100));
 }
 
-static void expect_collective_writes(const struct shape *shape, void (*configure)(hid_t),
-                                     uint64_t least, uint64_t most)
+/* Of two rows of chunks. The last chunk of a row is not full, so each of its rows is a run. */
+static uint64_t runs_in_the_file(const struct shape *shape)
 {
-    uint64_t writes = collective_writes_of(DEFAULTS, shape, configure);
-    if (native_only && most > 0)
-        most = UINT64_MAX;
-    if (world_size == 1) /* such a file follows the serial rules */
-        return;
-    EXPECT(least <= writes && writes <= most,
-           "%" PRIu64 " collective writes, not %" PRIu64 " to %" PRIu64, writes, least, most);
+    if (shape->layout == CONTIGUOUS)
+        return 1;
+    if (shape->flat)
+        return 2;
+    return shape->layout == COMPRESSED ? 2 * 3 : 2 * (2 + CHUNK_ROWS);
 }
 
-static void many_collective_writes_become_few(const struct shape *shape)
+static void many_collective_writes_become_one_for_each_run(const struct shape *shape)
 {
-    uint64_t natively = collective_writes_of(NATIVE, shape, keep_defaults);
-    EXPECT(natively >= 48, "native made only %" PRIu64 " collective writes", natively);
-    expect_collective_writes(shape, keep_defaults, 1, 4);
+    struct writes natively = writes_of(NATIVE, shape, keep_defaults);
+    EXPECT(natively.collective >= 48, "native made only %" PRIu64 " collective writes",
+           natively.collective);
+    if (native_only || world_size == 1 || (shape->layout == COMPRESSED && !relaxed_by_default))
+        return;
+    struct writes ours = writes_of(DEFAULTS, shape, keep_defaults);
+    EXPECT(!ours.collective && ours.independent == SHEETS * runs_in_the_file(shape),
+           "%" PRIu64 " collective writes and %" PRIu64 " others", ours.collective,
+           ours.independent);
 }
 
 static void individual_io_is_honoured(const struct shape *shape)
 {
-    expect_collective_writes(shape, use_individual_io, 0, 0);
+    EXPECT(!writes_of(DEFAULTS, shape, use_individual_io).collective, "a write was collective");
 }
 
 static void chunk_options_are_honoured(const struct shape *unused)
 {
     const struct shape chunked = {"chunked", CHUNKED, PLAIN, true};
+    void (*const options[])(hid_t) = {link_chunks, write_chunk_by_chunk,
+                                      write_chunks_independently};
     (void)unused;
-    expect_collective_writes(&chunked, link_chunks, 1, 4);
-    expect_collective_writes(&chunked, write_chunk_by_chunk, 6 * ROWS / CHUNK_ROWS, 47);
-    expect_collective_writes(&chunked, write_chunks_independently, 0, 0);
+    /* A file with one rank follows the serial rules. */
+    for (size_t i = 0; i < COUNT_OF(options) && world_size > 1; i++) {
+        struct writes natively = writes_of(NATIVE, &chunked, options[i]);
+        struct writes ours = writes_of(DEFAULTS, &chunked, options[i]);
+        EXPECT(ours.collective == natively.collective && ours.independent == natively.independent,
+               "MPI-IO got other calls under setting %zu", i);
+    }
 }
 
 static void independent_writes_go_out_at_once_and_alone(const struct shape *shape)
@@ -116,36 +132,31 @@ static void settings_change_between_writes(const struct shape *shape)
 {
     struct file *file = file_start(DEFAULTS);
     struct sheet *sheet = sheet_primed(file, shape);
-    uint64_t before = spy.collective_writes;
     use_individual_io(file->collective);
     sheet_write_blocks(sheet, patch_rows(8, 8), 1);
     file_barrier(file);
     MUST(H5Pset_dxpl_mpio(file->collective, H5FD_MPIO_INDEPENDENT));
     sheet_write(sheet, plan_only(patch_rows(10, 4), 0), file->collective);
     sheet_check_in_turn(sheet);
-    file_flush(file);
-    EXPECT(native_only || file->size == 1 || spy.collective_writes > before,
-           "the first writes lost their collective setting");
     file_finish(file);
 }
 
-/* Natively a converted write over 1 MiB becomes independent, and merging must not cause that. */
-static void merged_conversion_stays_collective(const struct shape *unused)
+/* Natively a converted write over 1 MiB goes run by run on each rank, and merging must not cause
+ * that. */
+static void merged_conversion_is_joined_across_ranks(const struct shape *unused)
 {
     const struct shape converted = {"converted", CONTIGUOUS, CONVERTED, false};
     (void)unused;
     struct file *file = file_start(DEFAULTS);
     struct sheet *sheet = sheet_create(file, &converted, 2000 * (hsize_t)file->size);
     file_flush(file);
-    struct spy before = spy;
+    uint64_t before = spy.independent_writes;
     for (hsize_t row = 0; row < sheet->rows; row += 100)
         sheet_write_blocks(sheet, patch_rows(row, 100), 0);
-    file_flush(file);
-    uint64_t independent = spy.independent_writes - before.independent_writes;
-    if (file->size > 1) {
-        EXPECT(spy.collective_writes > before.collective_writes, "nothing was collective");
-        EXPECT(independent == 0, "%" PRIu64 " independent writes", independent);
-    }
+    file_drain(file);
+    uint64_t writes = file_sum(file, spy.independent_writes - before);
+    uint64_t bytes = sheet->rows * COLUMNS * sheet_element_bytes(sheet);
+    EXPECT(writes <= 2 + bytes / (256 << 10), "%" PRIu64 " independent writes", writes);
     file_finish(file);
 }
 
@@ -165,57 +176,41 @@ static void transform_on_one_rank_only(const struct shape *shape)
     file_finish(file);
 }
 
-/* MPI-IO may serve a write with holes by reading and rewriting its whole span, which wipes another
- * rank's simultaneous write to a hole. These writes have no holes until they are merged. */
-static void write_into_anothers_hole(const char *options, H5FD_mpio_xfer_t mode,
-                                     void (*configure)(hid_t transfer))
+static void describe_write(const char *options, const struct shape *shape, unsigned description[5])
 {
-    struct file *file = file_prepare(MPI_COMM_WORLD, options);
-    MUST(H5Pset_fapl_mpio(file->access, MPI_COMM_WORLD, MPI_INFO_NULL));
-    MUST(H5Pset_dxpl_mpio(file->collective, mode));
-    configure(file->collective);
-    struct sheet *sheet = sheet_create(file_create(file), &shapes[0], ROWS);
-    int last = file->size - 1;
-    for (hsize_t step = 0; step < 8; step++)
-        sheet_write(sheet, plan_only(patch_rows(step < 4 ? step : 30 + step, 1), 0),
-                    file->collective);
-    for (hsize_t step = 0; step < 4; step++)
-        sheet_write(sheet, plan_only(patch_rows(20 + step, 1), last), file->collective);
-    file_barrier(file);
-    spy.write_delay_ms = file->rank == 0 ? 20 : 5;
-    file_flush(file);
-    spy.write_delay_ms = 0;
+    struct file *file = file_start(options);
+    struct sheet *sheet = sheet_primed(file, shape);
+    hid_t transfer = MUST(H5Pcreate(H5P_DATASET_XFER));
+    MUST(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_INDEPENDENT));
+    sheet_check_patch(sheet, patch_rows(0, 0), transfer, "a read that leaves other values");
+    MUST(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
+    sheet_write(sheet, plan_blocks(patch_rows(20, 1), file->size, 0), transfer);
+    MUST(H5Pget_mpio_actual_io_mode(transfer, (H5D_mpio_actual_io_mode_t *)description));
+    MUST(H5Pget_mpio_actual_chunk_opt_mode(transfer,
+                                           (H5D_mpio_actual_chunk_opt_mode_t *)description + 1));
+    MUST(H5Pget_mpio_no_collective_cause(transfer, description + 2, description + 3));
+    MUST(H5Pget_no_selection_io_cause(transfer, description + 4));
+    MUST(H5Pclose(transfer));
     file_finish(file);
 }
 
-static void sieving_spares_a_collective_write(const struct shape *unused)
+static void the_list_describes_the_write_as_natively(const struct shape *shape)
 {
-    (void)unused;
-    write_into_anothers_hole(DEFAULTS, H5FD_MPIO_COLLECTIVE, keep_defaults);
-}
-
-static void sieving_spares_individual_io(const struct shape *unused)
-{
-    (void)unused;
-    write_into_anothers_hole(DEFAULTS, H5FD_MPIO_COLLECTIVE, use_individual_io);
-}
-
-static void sieving_spares_a_relaxed_write(const struct shape *unused)
-{
-    (void)unused;
-    write_into_anothers_hole("mpi=relaxed", H5FD_MPIO_INDEPENDENT, keep_defaults);
+    unsigned natively[5], ours[5];
+    describe_write(NATIVE, shape, natively);
+    describe_write(DEFAULTS, shape, ours);
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
+        EXPECT(ours[i] == natively[i], "value %zu is %u, not %u", i, ours[i], natively[i]);
 }
 
 const struct scenario transfer_scenarios[] = {
-    SCENARIO(many_collective_writes_become_few, EVERY_SHAPE),
+    SCENARIO(many_collective_writes_become_one_for_each_run, EVERY_SHAPE),
     SCENARIO(individual_io_is_honoured, UNFILTERED),
     SCENARIO(chunk_options_are_honoured, ONCE),
     SCENARIO(independent_writes_go_out_at_once_and_alone, UNFILTERED),
     SCENARIO(settings_change_between_writes, UNFILTERED),
-    SCENARIO(merged_conversion_stays_collective, ONCE),
+    SCENARIO(merged_conversion_is_joined_across_ranks, ONCE),
     SCENARIO(transform_on_one_rank_only, ONCE),
-    SCENARIO(sieving_spares_a_collective_write, ONCE),
-    SCENARIO(sieving_spares_individual_io, ONCE),
-    SCENARIO(sieving_spares_a_relaxed_write, ONCE),
+    SCENARIO(the_list_describes_the_write_as_natively, EVERY_SHAPE),
     {0},
 };

@@ -75,11 +75,41 @@ static void ranks_with_empty_selections(const struct shape *shape)
                     file->collective);
         sheet_write(lopsided, plan_only(patch_rows(i, 1), file->size - 1), file->collective);
     }
-    if (file->coalesced)
+    if (sheet_defers(sheet))
         EXPECT(file_counter(file, "writes_out") <= before + 2, "empty ranks stopped deferral");
     sheet_write(sheet, (struct plan){0}, file->collective);
     sheet_check_in_turn(lopsided);
     file_finish(file);
+}
+
+/* A serial program allocates only the chunks that it writes. Natively, ranks that all write to the
+ * same new chunk allocate it alike. */
+static void chunks_that_a_serial_program_left_out(const struct shape *unused)
+{
+    const struct shape chunked = {"chunked", CHUNKED, PLAIN, true};
+    (void)unused;
+    for (int written = 0; written < 2; written++) {
+        struct file *file = file_prepare(MPI_COMM_WORLD, DEFAULTS);
+        char own[40];
+        MUST(snprintf(own, sizeof own, "%s.%d", file->path, file->rank));
+        file->id =
+            MUST(H5Fcreate(file->rank ? own : file->path, H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
+        struct sheet *sheet = sheet_create(file, &chunked, ROWS);
+        if (written)
+            sheet_write_alone(sheet, patch_rows(ROWS - 1, 1), 0);
+        sheet_close(sheet);
+        MUST(H5Fclose(file->id));
+        file_barrier(file);
+
+        file->id = MUST(H5Fopen(file->path, H5F_ACC_RDWR, file->access));
+        sheet_open(sheet, file->id);
+        file_barrier(file);
+        file->deferring &= !written || file->size == 1;
+        sheet_prime(sheet);
+        for (hsize_t row = PRIMED_ROWS; row < ROWS; row++)
+            sheet_write_blocks(sheet, patch_rows(row, 1), 0);
+        file_finish(file);
+    }
 }
 
 static void one_rank_writes_much(const struct shape *shape)
@@ -134,7 +164,7 @@ static void multi_dataset_writes(const struct shape *shape)
                                plan_interleaved(patch_rows(20 + step, 1), file->size, step)};
         MUST(sheets_try_write(3, sheets, plans, file->collective, true));
     }
-    if (file->coalesced)
+    if (sheet_defers(sheets[0]))
         EXPECT(file_counter(file, "writes_out") == before, "H5Dwrite_multi was forwarded");
     sheet_check_in_turn(sheets[1]);
     file_finish(file);
@@ -167,17 +197,18 @@ static void datasets_that_cannot_share_a_call(const struct shape *unused)
     file_finish(file);
 }
 
-/* HDF5 takes over 8 KiB for each chunk of a call, however little is written to it. */
+/* HDF5 takes over 8 KiB for each chunk of a call, however little is written to it. Only compressed
+ * data goes down in one call. */
 static void a_new_chunk_for_each_write_counts_against_the_budget(const struct shape *unused)
 {
     enum {
         CHUNKS = 400,
         MOST_IN_A_CALL = (1 << 20) / (8 << 10)
     };
-    const struct shape chunked = {"chunked", CHUNKED, PLAIN, false};
+    const struct shape compressed = {"compressed", COMPRESSED, PLAIN, false};
     (void)unused;
-    struct file *file = file_start("budget=1MiB");
-    struct sheet *sheet = sheet_create(file, &chunked, (hsize_t)CHUNKS * CHUNK_ROWS);
+    struct file *file = file_start("budget=1MiB;mpi=relaxed");
+    struct sheet *sheet = sheet_create(file, &compressed, (hsize_t)CHUNKS * CHUNK_ROWS);
     for (hsize_t row = 0; row < sheet->rows; row += CHUNK_ROWS)
         sheet_write_blocks(sheet, patch_box(row, 1, 0, file->size), 0);
     if (file->coalesced && file->size > 1)
@@ -193,6 +224,7 @@ const struct scenario write_scenarios[] = {
     SCENARIO(collective_write_wins_over_independent, UNFILTERED),
     SCENARIO(independent_write_after_others_entered_flush, UNFILTERED),
     SCENARIO(ranks_with_empty_selections, EVERY_SHAPE),
+    SCENARIO(chunks_that_a_serial_program_left_out, ONCE),
     SCENARIO(one_rank_writes_much, EVERY_SHAPE),
     SCENARIO(ranks_with_different_budgets, ONCE),
     SCENARIO(points_and_scattered_memory, EVERY_SHAPE),

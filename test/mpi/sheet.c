@@ -251,6 +251,19 @@ void sheet_write_alone(struct sheet *sheet, struct patch patch, int rank)
     sheet_write(sheet, plan_only(patch, rank), H5P_DEFAULT);
 }
 
+bool sheet_defers(const struct sheet *sheet)
+{
+    const struct file *file = sheet->file;
+    return file->deferring &&
+           (sheet->shape.layout != COMPRESSED || file->relaxed || file->size == 1);
+}
+
+size_t sheet_element_bytes(const struct sheet *sheet)
+{
+    return sheet->shape.element == CONVERTED ? sizeof(int64_t)
+                                             : all_fields(sheet).count * sizeof(int);
+}
+
 void sheet_prime(struct sheet *sheet)
 {
     const struct file *file = sheet->file;
@@ -264,7 +277,7 @@ void sheet_prime(struct sheet *sheet)
     if (file->coalesced) {
         bool deferred = file_counter(file, "writes_out") == writes_out;
         EXPECT(file_counter(file, "writes_in") == writes_in + 1, "a write was not counted");
-        EXPECT(deferred == file->deferring, "a small collective write was %s",
+        EXPECT(deferred == sheet_defers(sheet), "a small collective write was %s",
                deferred ? "deferred" : "forwarded");
         EXPECT(!deferred || spy.collective_writes + spy.independent_writes == file_writes,
                "a write that counts as deferred reached MPI-IO");

@@ -62,8 +62,12 @@ void sheet_write(struct sheet *sheet, struct plan plan, hid_t transfer);
 void sheet_write_blocks(struct sheet *sheet, struct patch patch, int shift);
 void sheet_write_alone(struct sheet *sheet, struct patch patch, int rank);
 
-/* Writes the first PRIMED_ROWS rows collectively, proves that this left data pending, and ends
- * with a barrier. */
+/* Whether its small collective writes must be held back. */
+bool sheet_defers(const struct sheet *sheet);
+size_t sheet_element_bytes(const struct sheet *sheet); /* in the file */
+
+/* Writes the first PRIMED_ROWS rows collectively, proves that this left data pending if it should,
+ * and ends with a barrier. */
 void sheet_prime(struct sheet *sheet);
 /* A new sheet of ROWS rows, primed. */
 struct sheet *sheet_primed(struct file *file, const struct shape *shape);

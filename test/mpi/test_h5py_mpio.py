@@ -13,7 +13,7 @@ import pytest
 WRITER = Path(__file__).with_name("h5py_writer.py")
 STEPS = 40
 ROW_BYTES = 64 * 8
-COLLECTIVE = ["/contiguous", "/converted", "/gzip", "/grown", "/fields"]
+COLLECTIVE = ["/contiguous", "/converted", "/grown", "/fields"]
 
 
 def write(folder, ranks, connector):
@@ -56,11 +56,15 @@ def test_collective_writes_merge_and_one_report_covers_all_ranks(tmp_path, ranks
         assert datasets[name]["writes_out"] <= datasets[name]["writes_in"] / 8, name
     if ranks > 1:
         assert datasets["/independent"]["forwards"] == {"independent": ranks * STEPS}
+        assert datasets["/gzip"]["forwards"] == {"first": ranks, "compressed": ranks * (STEPS - 1)}
+    else:
+        assert datasets["/gzip"]["writes_out"] <= STEPS / 8
 
 
-def test_relaxed_merges_independent_writes(tmp_path):
-    independent = report_of(tmp_path, 2, "mpi=relaxed")["/independent"]
-    assert independent["writes_out"] <= independent["writes_in"] / 8
+def test_relaxed_merges_independent_and_compressed_writes(tmp_path):
+    datasets = report_of(tmp_path, 2, "mpi=relaxed")
+    for name in "/independent", "/gzip":
+        assert datasets[name]["writes_out"] <= datasets[name]["writes_in"] / 8, name
 
 
 def test_off_forwards_everything(tmp_path):

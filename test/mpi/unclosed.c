@@ -4,7 +4,8 @@
 
 static struct file *leave_open(H5F_libver_t format)
 {
-    struct file *file = file_prepare(MPI_COMM_WORLD, DEFAULTS);
+    struct file *file =
+        file_prepare(MPI_COMM_WORLD, format == H5F_LIBVER_LATEST ? "mpi=relaxed" : DEFAULTS);
     MUST(H5Pset_libver_bounds(file->access, format, H5F_LIBVER_LATEST));
     file_create(file);
     for (size_t i = 0; i < COUNT_OF(shapes); i++)

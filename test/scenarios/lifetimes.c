@@ -376,32 +376,61 @@ Test(lifetimes, a_forked_child_does_not_replay_pending_writes)
     expect_on_disk("a.h5", "d", 3);
 }
 
-static void *idle(void *unused)
+static void *use_hdf5_and_stay(void *used)
 {
+    OK(H5Fget_obj_count(file, H5F_OBJ_ALL));
+    OK(H5Lexists(file, "d", H5P_DEFAULT));
+    pthread_barrier_wait(used);
     pause();
-    return unused;
+    return NULL;
 }
 
-/* The child of a threaded parent has no pending data, so it may refuse, but it must not invent. */
-static void read_rightly_or_fail(void)
+static void read_twice_and_vanish(void)
 {
     int values[LENGTH];
     for (int round = 0; round < 2; round++) {
         hid_t id = H5Dopen2(file, "d", H5P_DEFAULT);
-        if (H5Dread(id, H5T_NATIVE_INT, H5S_BLOCK, line_of(LENGTH), H5P_DEFAULT, values) >= 0 &&
+        if (H5Dread(id, H5T_NATIVE_INT, H5S_BLOCK, line_of(LENGTH), H5P_DEFAULT, values) < 0 ||
             memcmp(values, ramp(1, LENGTH), sizeof values) != 0)
             _exit(EXIT_FAILURE);
         H5Dclose(id);
-        H5Fflush(file, H5F_SCOPE_LOCAL);
     }
     _exit(EXIT_SUCCESS);
 }
 
-Test(lifetimes, data_lost_to_a_forked_child_is_not_forgotten_when_the_dataset_closes)
+Test(lifetimes, a_child_reads_what_its_threaded_parent_wrote)
 {
     pthread_t thread;
-    EQUAL(pthread_create(&thread, NULL, idle, NULL), 0);
+    pthread_barrier_t used;
     append_by_reopening(access_list(""));
-    finish_child(start_child(read_rightly_or_fail));
+    EQUAL(pthread_barrier_init(&used, NULL, 2), 0);
+    EQUAL(pthread_create(&thread, NULL, use_hdf5_and_stay, &used), 0);
+    pthread_barrier_wait(&used);
+    finish_child(start_child(read_twice_and_vanish));
     expect_by_name(file, "d", 1);
+}
+
+static herr_t fork_from_here(hid_t group, const char *name, const H5L_info2_t *info, void *unused)
+{
+    (void)group, (void)name, (void)info, (void)unused;
+    pid_t child = (pid_t)OK(fork());
+    if (child == 0)
+        _exit(EXIT_SUCCESS);
+    finish_child(child);
+    return H5_ITER_CONT;
+}
+
+static void *check_the_dataset(void *unused)
+{
+    expect_run(dataset, 0, LENGTH, 1);
+    return unused;
+}
+
+Test(lifetimes, a_fork_inside_a_callback_leaves_the_lock_of_hdf5_in_order)
+{
+    pthread_t thread;
+    start_pending(access_list(""));
+    OK(H5Literate2(file, H5_INDEX_NAME, H5_ITER_INC, NULL, fork_from_here, NULL));
+    EQUAL(pthread_create(&thread, NULL, check_the_dataset, NULL), 0);
+    EQUAL(pthread_join(thread, NULL), 0);
 }

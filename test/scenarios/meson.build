@@ -1,7 +1,7 @@
 # HDF5 comes first: it and Criterion both load a libssh2, and HDF5's may be the newer.
 scenarios = executable('scenarios',
-  'compression.c', 'errors.c', 'lifetimes.c', 'merging.c', 'observers.c', 'passthrough.c',
-  'support.c', 'transfers.c',
+  'compression.c', 'conversions.c', 'errors.c', 'lifetimes.c', 'merging.c', 'observers.c',
+  'passthrough.c', 'support.c', 'transfers.c',
   include_directories: src_include, link_with: plugin,
   dependencies: [hdf5, mpi, criterion, threads,
                  dependency('zlib'), cc.find_library('m')])

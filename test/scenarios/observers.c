@@ -375,12 +375,13 @@ Test(observers, the_files_descriptor_sees_earlier_and_later_writes)
     OK(H5Pset_sieve_buf_size(fapl, 0));
     hid_t other = create_file("b.h5", fapl), id = create_contiguous(other, "e");
     OK(write_run(id, 0, 1, 0));
-    off_t offset = (off_t)H5Dget_offset(id);
     int *descriptor, values[LENGTH];
     fill_in_pieces(id, 2);
     OK(H5Fget_vfd_handle(other, H5P_DEFAULT, (void **)&descriptor));
     for (int start = 0; start < LENGTH / 2; start += PIECE)
         OK(write_run(id, start, PIECE, 3));
+    /* Asking for the offset would write the data too. It is the last thing in the file. */
+    off_t offset = lseek(*descriptor, 0, SEEK_END) - (off_t)sizeof values;
     EQUAL(pread(*descriptor, values, sizeof values, offset), sizeof values);
     EQUAL(values[LENGTH / 2 - 1], LENGTH / 2 + 2);
     EQUAL(values[LENGTH - 1], LENGTH + 1);

@@ -109,6 +109,19 @@ def test_fortran(host):
 
 
 @each_host
+def test_unregistering_a_filter_loses_nothing(host):
+    assert not run_selected(compile_for(host, "cc", PROGRAMS / "unregister.c")).stderr
+    assert_merged(load()["totals"], 200)
+
+
+@each_host
+def test_an_exit_without_hdf5_closing_loses_nothing(host):
+    assert not run_selected(compile_for(host, "cc", PROGRAMS / "dont_atexit.c")).stderr
+    assert_merged(load()["totals"], 200)
+    assert_numbers_written("0.h5")
+
+
+@each_host
 @pytest.mark.parametrize("library", ["h5py", "netCDF4", "tables"])
 def test_python_libraries(host, library):
     result = run_selected(python_with(host, library), WRITERS, library)

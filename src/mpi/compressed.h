@@ -1,0 +1,7 @@
+/* Journaled data of a compressed dataset, which only HDF5's collective write can store. */
+#pragma once
+
+#include "mpi/state.h"
+
+/* Collective, during an errand. */
+void compressed_write(struct shared *shared, unsigned slot);
