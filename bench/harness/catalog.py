@@ -176,6 +176,7 @@ add(
 )
 add_variant("mpi_independent", "relaxed", "mpi=relaxed", 1.8)
 add_variant("mpi_independent_chunked", "relaxed", "mpi=relaxed", 1.8)
+add_variant("mpi_gzip", "relaxed", "mpi=relaxed", 20)
 add(
     "h5bench",
     "h5bench_write",
