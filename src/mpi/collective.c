@@ -88,6 +88,7 @@ void shared_drain(struct file *file, enum drain_reason reason)
     struct errand errand = errand_begin();
     for (unsigned slot = 1; slot <= shared->slots; slot++)
         add_slot(&exchange, slot);
+    exchange.runs += shared->spent;
     struct outcome outcome = conclude(&exchange, shared->stake);
 
     for (unsigned slot = 1; slot <= shared->slots; slot++)
@@ -99,6 +100,7 @@ void shared_drain(struct file *file, enum drain_reason reason)
     shared->slots = 0;
     shared->calls = 0;
     shared->stake = (struct stake){0};
+    shared->spent = 0;
     shared->looked_alone = false;
     journal_reset(shared);
     errand_end(errand);

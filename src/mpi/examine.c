@@ -5,8 +5,9 @@
 #include "mpi/state.h"
 
 enum {
-    /* Beyond this, moving the data costs more than the call. */
-    LARGE_WRITE = 256 << 10
+    /* Beyond these, moving the data costs more than the call. */
+    LARGE_WRITE = 256 << 10,
+    LARGE_RUN = 64 << 10
 };
 
 /* In a file that was made serially, chunks may be missing. Each rank would allocate its own. */
@@ -45,6 +46,15 @@ static bool examine_compressed(struct write *write)
     return dataset->file->mpi == MPI_MODE_RELAXED || write_refuse(write, FORWARD_COMPRESSED);
 }
 
+static bool is_large(const struct write *write)
+{
+    const struct dataset *dataset = write->handle->dataset;
+    uint64_t bytes = write_bytes(write);
+    return bytes > min_u64(LARGE_WRITE, dataset->file->shared->journal_size / 4) ||
+           (bytes >= LARGE_RUN && write->file.form == DENSE && !dataset->profile->filtered &&
+            bytes / profile_runs(dataset->profile, write->file.count, NULL) >= LARGE_RUN);
+}
+
 bool shared_examine(struct write *write)
 {
     struct dataset *dataset = dataset_of(write->handle);
@@ -55,8 +65,7 @@ bool shared_examine(struct write *write)
         (write->reason != FORWARD_SELECTION || !selects_nothing(write->file_space) ||
          !shared_is_acceptable(write, true) || !write_examine_type(write)))
         return false;
-    if (write->located &&
-        write_bytes(write) > min_u64(LARGE_WRITE, dataset->file->shared->journal_size / 4))
+    if (write->located && is_large(write))
         return write_refuse(write, FORWARD_LARGE);
     if (transfer_refuses_selection_io(write->dxpl))
         return write_refuse(write, FORWARD_TRANSFER);

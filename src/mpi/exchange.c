@@ -9,6 +9,7 @@
 enum {
     /* An owner gets this much in a row, so that few of them meet in a file system's stripe. */
     DOMAIN_BYTES = 2 << 20,
+    LONG_RUN = 32 << 10, /* joining such runs saves less than sending them costs */
     PARCEL_MAX = 1 << 30,
     TAG = 1
 };
@@ -61,7 +62,7 @@ static bool load_part(const struct tile *tile, const struct visit *visit, struct
 static size_t parcel_bytes(const struct exchange *exchange, const struct tile *tile)
 {
     const struct dataset *dataset = exchange->datasets[exchange->count];
-    size_t stored = 0, values = 0;
+    size_t stored = 0, values = 0, runs = 0;
     for (const struct visit *visit = tile->visits; visit < tile->end; visit++) {
         struct piece piece;
         struct clip clip;
@@ -72,8 +73,9 @@ static size_t parcel_bytes(const struct exchange *exchange, const struct tile *t
             return 0;
         stored += sizeof(label) + piece_stored_size(&part);
         values += piece_bytes(&part);
+        runs += profile_runs(dataset->profile, part.count, part.step);
     }
-    return values < dataset->profile->tile_bytes ? stored : 0;
+    return values < min_u64(dataset->profile->tile_bytes, runs * LONG_RUN) ? stored : 0;
 }
 
 /* A tile goes whole or not at all, so that a rank's own overwrites keep their order. */

@@ -3,6 +3,10 @@
 #include "mpi/shared.h"
 #include "mpi/state.h"
 
+enum {
+    SLOTS_PER_RUN = 4 /* counting their links twice costs about as much */
+};
+
 void shared_before_collective_read(struct file *file, struct handle *const *handles, size_t count)
 {
     bool journaled = false;
@@ -62,6 +66,7 @@ void shared_before_deleting(void)
     LIST_EACH (link, &journaling) {
         struct shared *shared = OWNER(link, struct shared, in_journaling);
         shared->unlinked = count_unlinked(shared);
+        shared->spent += shared->slots / SLOTS_PER_RUN;
     }
 }
 

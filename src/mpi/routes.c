@@ -49,10 +49,15 @@ static bool write_out_for_unknown_route(void)
     return shared_settle_everything();
 }
 
-bool routes_before_open(const char *name, bool mpi_driver)
+bool routes_before_open(const struct file_opening *opening, bool mpi_driver)
 {
     mpi_in_use |= mpi_driver;
-    return !mpi_has_data() || each_twin(place_of(name), NULL, write_out);
+    if (!mpi_has_data())
+        return true;
+    /* A driver that does not go by the name may read ahead into any file as it opens. */
+    struct place place = place_of(opening->name);
+    return place_key(place) || mpi_driver || opening->fcpl >= 0 ? each_twin(place, NULL, write_out)
+                                                                : write_out_for_unknown_route();
 }
 
 bool routes_meet(struct file *file)

@@ -8,7 +8,7 @@
 #include "defer/handle.h"
 
 /* Before the program opens a file, which the driver may read at once. */
-bool routes_before_open(const char *name, bool mpi_driver);
+bool routes_before_open(const struct file_opening *opening, bool mpi_driver);
 
 /* Once the program or HDF5 has opened one. */
 bool routes_meet(struct file *file);

@@ -5,35 +5,76 @@
 #include "mpi/replay.h"
 #include "mpi/shared.h"
 
-static bool write_through(struct shared *shared, struct dataset *dataset, int rank,
-                          const struct entry *entry)
+/* The ranks from `first` up to `end`, whose journals are written together. */
+struct group {
+    struct shared *shared;
+    unsigned slot;
+    struct entry *entries;
+    const struct hull *wanted;
+    int first, end;
+};
+
+static bool is_due(const struct group *group, int rank)
 {
-    struct records records;
-    bool fetched = records_open(&records, shared, dataset->journal_slot, rank, entry);
-    if (fetched) {
-        struct errand errand = errand_begin();
-        struct replay replay;
-        replay_begin(&replay, shared, dataset);
-        while (records_next(&records))
+    return !group->entries[rank].settled && entry_meets(&group->entries[rank], group->wanted);
+}
+
+static bool belongs_with(const struct group *group, int rank, int other)
+{
+    return rank >= 0 && rank < group->shared->ranks && is_due(group, rank) &&
+           hulls_meet(&group->entries[rank].hull, &group->entries[other].hull);
+}
+
+/* Neighbours whose data interleaves make long runs only together. */
+static void gather_around(struct group *group, int rank)
+{
+    group->first = rank;
+    group->end = rank + 1;
+    while (belongs_with(group, group->first - 1, group->first))
+        group->first--;
+    while (belongs_with(group, group->end, group->end - 1))
+        group->end++;
+}
+
+static bool write_through(const struct group *group)
+{
+    struct shared *shared = group->shared;
+    struct dataset *dataset = shared->slot[group->slot].dataset;
+    struct errand errand = errand_begin();
+    struct replay replay;
+    bool fetched = true;
+    replay_begin(&replay, shared, dataset);
+    for (int rank = group->first; fetched && rank < group->end; rank++) {
+        if (group->entries[rank].settled)
+            continue;
+        struct records records;
+        fetched = records_open(&records, shared, group->slot, rank, &group->entries[rank]);
+        while (fetched && records_next(&records))
             replay_add(&replay, &records.piece);
-        replay_write(&replay);
-        replay_end(&replay);
-        replay_trim(shared);
-        errand_end(errand);
+        records_close(&records);
     }
-    records_close(&records);
+    replay_write(&replay);
+    replay_end(&replay);
+    replay_trim(shared);
+    shared->spent += replay.runs;
+    errand_end(errand);
     return fetched && !dataset->damaged;
 }
 
-static bool settle_rank(struct shared *shared, struct dataset *dataset, int rank,
-                        struct entry *entry)
+/* Every rank takes the locks in the same order. */
+static bool settle_group(const struct group *group)
 {
-    bool settled;
-    if (!journal_lock(shared, rank, dataset->journal_slot, &settled))
-        return false;
-    settled = settled || write_through(shared, dataset, rank, entry);
-    entry->settled = journal_unlock(shared, rank, dataset->journal_slot, settled) && settled;
-    return entry->settled;
+    int locked = group->first;
+    for (bool settled;
+         locked < group->end && journal_lock(group->shared, locked, group->slot, &settled);)
+        group->entries[locked++].settled = settled;
+    bool written = locked == group->end && write_through(group), released = true;
+    for (int rank = group->first; rank < locked; rank++) {
+        struct entry *entry = &group->entries[rank];
+        released &= journal_unlock(group->shared, rank, group->slot, written || entry->settled);
+        entry->settled = released && (written || entry->settled);
+    }
+    return written && released;
 }
 
 static bool settle(struct shared *shared, unsigned slot, const struct hull *wanted)
@@ -41,13 +82,15 @@ static bool settle(struct shared *shared, unsigned slot, const struct hull *want
     struct dataset *dataset = shared->slot[slot].dataset;
     if (dataset->profile->filtered || !hulls_meet(&shared->slot[slot].hull, wanted))
         return true;
-    struct entry *entries = journal_entries(shared, slot);
-    bool going = entries;
+    struct group group = {shared, slot, journal_entries(shared, slot), wanted};
+    bool going = group.entries;
     /* Starting with its own, each rank does a share when all of them read. */
     for (int i = 0; going && i < shared->ranks; i++) {
         int rank = (shared->rank + i) % shared->ranks;
-        if (!entries[rank].settled && entry_meets(&entries[rank], wanted))
-            going = settle_rank(shared, dataset, rank, &entries[rank]);
+        if (!is_due(&group, rank))
+            continue;
+        gather_around(&group, rank);
+        going = settle_group(&group);
     }
     if (!going)
         FAIL(write_error, "cannot write out what the ranks have buffered for '%s'",

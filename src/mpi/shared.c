@@ -148,3 +148,12 @@ void shared_close(struct file *file)
     buffer_free(&shared->replay);
     memory_free(shared);
 }
+
+void shared_disown(struct file *file)
+{
+    struct shared *shared = file->shared;
+    for (unsigned slot = 1; slot <= shared->slots; slot++)
+        shared->slot[slot].dataset->journal_slot = 0;
+    list_remove(&shared->in_journaling);
+    file->shared = NULL;
+}

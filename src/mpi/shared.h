@@ -10,6 +10,9 @@ void shared_open(const struct handle *handle, struct company *company);
 /* Collective, after the last shared_sync. */
 void shared_close(struct file *file);
 
+/* In a forked child, which is no rank and must not use its parent's MPI. */
+void shared_disown(struct file *file);
+
 bool shared_buffers(const struct file *file);
 
 /* Whether the file has journaled data, or any file has. */
@@ -27,8 +30,7 @@ static inline void shared_learn(struct dataset *dataset)
 /* Whether this rank could buffer its part of a collective write. */
 bool shared_examine(struct write *write);
 
-/* False if native will refuse a read or write before it communicates, so that we must not either.
- */
+/* False if native will refuse a transfer before it communicates, so that we must not either. */
 bool shared_is_acceptable(const struct write *write, bool writing);
 
 /* These are collective. */

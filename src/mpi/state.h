@@ -50,6 +50,7 @@ struct shared {
     int64_t calls, calls_ever;
     uint64_t since;
     struct stake stake;
+    uint64_t spent; /* in runs, on what the journals have made this rank do by itself */
     struct habits habits;
     bool looked_alone;
     unsigned slots, slots_max;

@@ -157,6 +157,8 @@ static int64_t wish_to_drain(struct call *call, bool ready)
     struct shared *shared = call->shared;
     if (shared->looked_alone)
         return DRAIN_READ + 1;
+    if (shared->spent > shared->stake.worth / 2)
+        return DRAIN_QUERY + 1;
     if (shared->slots && clock_coarse() - shared->since >= shared->file->max_age_ns)
         return DRAIN_AGE + 1;
     return ready && !append(call) && call->state != UNFIT ? DRAIN_BUDGET + 1 : 0;

@@ -91,7 +91,7 @@ static struct handle *prepare_to_open(const struct file_opening *opening,
     if (options && !file)
         FAIL(bad_value, "out of memory");
     struct handle *handle = file ? new_file_handle(&(struct lower){0}, file) : NULL;
-    bool able = handle && routes_before_open(opening->name, company->mpi_driver);
+    bool able = handle && routes_before_open(opening, company->mpi_driver);
     if (!company_agree(company, able ? file : NULL, options) || !handle) {
         if (handle)
             handle_free(handle);

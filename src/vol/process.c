@@ -3,6 +3,7 @@
 #include "codec/encoder.h"
 #include "cuda/staging.h"
 #include "defer/drain.h"
+#include "defer/errand.h"
 #include "defer/inherit.h"
 #include "defer/reports.h"
 #include "defer/room.h"
@@ -31,8 +32,12 @@ static void become_child(void)
     process_is_worker = true;
     first_thread = pthread_self();
     several_threads = false;
-    LIST_EACH (link, &all_files)
-        OWNER(link, struct file, in_all)->flushed = true;
+    LIST_EACH (link, &all_files) {
+        struct file *file = OWNER(link, struct file, in_all);
+        file->flushed = true;
+        if (file->shared)
+            shared_disown(file);
+    }
     inherit_everything();
     reports_disown();
 }
@@ -45,23 +50,34 @@ void process_note_call(void)
         atomic_store_explicit(&several_threads, true, memory_order_relaxed);
 }
 
-/* Outside an HDF5 call, that is safe only while no other thread can be inside one. */
-static void drain_if_alone(enum drain_reason reason)
+/* Outside an HDF5 call, work is safe only while no other thread can be inside one. */
+static void run_if_alone(void (*work)(void))
 {
     if (forked || library_closing)
         return;
     if (lock_try()) {
-        drain_everything(reason);
+        work();
         lock_release();
     } else if (!several_threads && pthread_equal(pthread_self(), first_thread)) {
-        drain_everything(reason);
+        work();
     }
 }
 
 /* Afterwards either process may read the file or carry on with it, as with native. */
+static void write_for_child(void)
+{
+    drain_everything(DRAIN_QUERY);
+    /* MPI may allow no other thread to call it. */
+    if (shared_any_journals() && !errand_running() && pthread_equal(pthread_self(), first_thread)) {
+        struct errand errand = errand_begin();
+        shared_settle_everything();
+        errand_end(errand);
+    }
+}
+
 static void before_fork(void)
 {
-    drain_if_alone(DRAIN_QUERY);
+    run_if_alone(write_for_child);
 }
 
 static void in_child(void)
@@ -129,11 +145,16 @@ static void publish(void)
         reports_publish();
 }
 
+static void write_for_exit(void)
+{
+    drain_everything(DRAIN_EXIT);
+}
+
 /* For a program that ends without HDF5 closing, as after H5dont_atexit. */
 __attribute__((destructor)) static void at_unload(void)
 {
     if (anything_pending())
-        drain_if_alone(DRAIN_EXIT);
+        run_if_alone(write_for_exit);
     publish();
 }
 

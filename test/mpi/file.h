@@ -6,9 +6,7 @@
 #define NATIVE NULL /* in place of options: no connector */
 #define DEFAULTS ""
 
-/* Before a name, it chooses ROMIO's driver for local disks. Open MPI's own MPI-IO has no such
- * thing.
- */
+/* Before a name, it chooses ROMIO's driver for local disks. Open MPI has no such thing. */
 #ifdef OPEN_MPI
 #define UFS ""
 #else

@@ -55,6 +55,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+bool harness_has_failed(void)
+{
+    return failures > 0;
+}
+
 int harness_finish(void)
 {
     int finalized;
@@ -66,7 +71,7 @@ int harness_finish(void)
     }
     if (world_rank == 0)
         MUST(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS));
-    return failures > 0;
+    return harness_has_failed();
 }
 
 void case_begin(const char *format, ...)

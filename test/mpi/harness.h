@@ -14,6 +14,7 @@ extern int world_rank, world_size;
 void harness_start(void);
 /* Ends MPI unless the test has, removes the folder and returns the exit status. */
 int harness_finish(void);
+bool harness_has_failed(void);
 
 /* Names the case in every later message, and ends the launch if the case hangs: after a minute, or
  * as the variable CASE_SECONDS says. */

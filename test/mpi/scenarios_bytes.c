@@ -143,7 +143,46 @@ static void writes_whose_gaps_stay_open_are_soon_forwarded(const struct shape *u
     file_finish(file);
 }
 
+static void a_lone_read_joins_the_ranks_interleaved_data(const struct shape *unused)
+{
+    (void)unused;
+    struct file *file = file_start(DEFAULTS);
+    struct sheet *sheet = sheet_create(file, &table, ROWS);
+    for (hsize_t row = 0; row < ROWS; row++)
+        sheet_write(sheet, plan_interleaved(patch_rows(row, 1), file->size, 0), file->collective);
+    file_barrier(file);
+    uint64_t before = spy.system_writes.calls;
+    if (file->rank == 0)
+        sheet_check(sheet, "a lone read");
+    uint64_t calls = file_sum(file, spy.system_writes.calls - before);
+    EXPECT(calls == file->deferring, "it took %" PRIu64 " system calls", calls);
+    file_finish(file);
+}
+
+static void writes_of_long_runs_are_forwarded(const struct shape *unused)
+{
+    enum {
+        PART_ROWS = 180 /* just over 64 KiB */
+    };
+    (void)unused;
+    struct file *file = file_start(DEFAULTS);
+    hsize_t rows = (hsize_t)PART_ROWS * file->size;
+    struct sheet *sheet = sheet_create(file, &table, 4 * rows);
+    uint64_t before = spy.collective_writes;
+    for (hsize_t step = 0; step < 4; step++) {
+        struct plan plan = {0};
+        for (int rank = 0; rank < file->size; rank++)
+            plan.part[rank] = patch_rows(step * rows + (hsize_t)rank * PART_ROWS, PART_ROWS);
+        sheet_write(sheet, plan, file->collective);
+    }
+    EXPECT(spy.collective_writes - before == 4, "%" PRIu64 " were forwarded",
+           spy.collective_writes - before);
+    file_finish(file);
+}
+
 const struct scenario byte_scenarios[] = {
+    SCENARIO(a_lone_read_joins_the_ranks_interleaved_data, ONCE),
+    SCENARIO(writes_of_long_runs_are_forwarded, ONCE),
     SCENARIO(a_drain_writes_only_its_own_bytes, EVERY_SHAPE),
     SCENARIO(relaxed_logs_write_only_their_own_bytes, UNFILTERED),
     SCENARIO(a_merged_write_spares_another_ranks_data, ONCE),

@@ -2,10 +2,12 @@
 #include "scenarios.h"
 
 #include "route.h"
+#include "spy.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* The MPI-IO driver never recognises an open file, so a second H5Fopen shares only the bytes. */
@@ -150,7 +152,31 @@ static void a_rank_reads_the_bytes_at_the_offset(const struct shape *shape)
     file_finish(file);
 }
 
+/* The child is no rank: an MPI call from it would break its parent's. */
+static void a_forked_child_reads_the_file(const struct shape *unused)
+{
+    (void)unused;
+    struct sheet *sheet = sheet_with_flushed_metadata(shapes);
+    sheet_prime(sheet);
+    if (sheet->file->rank == sheet->file->size - 1) {
+        pid_t child = (pid_t)MUST(fork());
+        if (child == 0) {
+            uint64_t before = spy.connector.calls;
+            struct sheet seen = route_take(routes, sheet);
+            sheet_check(&seen, "the child");
+            EXPECT(spy.connector.calls == before, "the child called MPI");
+            _exit(harness_has_failed());
+        }
+        int status = -1;
+        MUST(waitpid(child, &status, 0));
+        EXPECT(status == 0, "the child's status is %#x", status);
+    }
+    file_barrier(sheet->file);
+    file_finish(sheet->file);
+}
+
 const struct scenario route_scenarios[] = {
+    SCENARIO(a_forked_child_reads_the_file, ONCE),
     SCENARIO(file_opened_again_after_the_writes, UNFILTERED),
     SCENARIO(file_opened_again_before_the_writes, UNFILTERED),
     SCENARIO(every_route_finds_the_buffered_data, ONCE),

@@ -16,12 +16,12 @@ ROW_BYTES = 64 * 8
 COLLECTIVE = ["/contiguous", "/converted", "/grown", "/fields"]
 
 
-def write(folder, ranks, connector):
+def write(folder, ranks, connector, program=WRITER):
     """Runs the writer in a new folder and returns what a plain reader finds."""
     folder.mkdir()
     launcher = [os.environ["MPIEXEC"], "-n", str(ranks)]
     subprocess.run(
-        [*launcher, sys.executable, "-m", "mpi4py", WRITER, "out.h5"],
+        [*launcher, sys.executable, "-m", "mpi4py", program, "out.h5"],
         cwd=folder,
         env={**os.environ, "HDF5_VOL_CONNECTOR": connector},
         timeout=120,
@@ -70,3 +70,11 @@ def test_relaxed_merges_independent_and_compressed_writes(tmp_path):
 def test_off_forwards_everything(tmp_path):
     for dataset in report_of(tmp_path, 2, "mpi=off").values():
         assert dataset["writes_out"] == dataset["writes_in"]
+
+
+def test_a_file_object_sees_buffered_data(tmp_path):
+    program = WRITER.with_name("h5py_file_object.py")
+    write(tmp_path / "run", 2, "coalesce report=report.json", program)
+    totals = json.loads((tmp_path / "run" / "report.json").read_text())["totals"]
+    assert totals["writes_in"] == 40
+    assert totals["writes_out"] < 10
