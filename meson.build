@@ -1,4 +1,4 @@
-project('vol-coalesce', 'c', version: '0.1.0', meson_version: '>=1.0',
+project('vol-coalesce', 'c', version: '0.2.0', meson_version: '>=1.0',
   default_options: ['c_std=c11', 'buildtype=release', 'debug=true', 'warning_level=2',
                     'b_ndebug=if-release', 'libdir=lib', 'pkgconfig.relocatable=true'])
 

@@ -53,9 +53,14 @@ foreach name, more_sources : {
     dependencies: [hdf5, mpi])}
 endforeach
 
+open_mpi = cc.has_header_symbol('mpi.h', 'OPEN_MPI', dependencies: [hdf5, mpi])
 seeds_by_ranks = {'1': '60', '2': '60'} + (sanitized ? {} : {'3': '10', '4': '10'})
 foreach ranks, seeds : seeds_by_ranks
   foreach name, arguments : {'scenarios': [], 'random': [ranks + '000', seeds], 'unclosed': []}
+    # On two cores MPICH takes four times as long over these as Open MPI.
+    if name == 'scenarios' and ranks == '4' and not open_mpi
+      continue
+    endif
     test('@0@ on @1@'.format(name, ranks), mpiexec,
       args: ['-n', ranks, programs[name], arguments],
       kwargs: ranks.to_int() > 2 ? crowded : launch)
@@ -68,7 +73,7 @@ foreach workload : ['append', 'overwrite', 'read']
     kwargs: crowded)
 endforeach
 # Open MPI shares memory between the ranks of a node, whatever it is told.
-if not cc.has_header_symbol('mpi.h', 'OPEN_MPI', dependencies: [hdf5, mpi])
+if not open_mpi
   test('no one-sided progress', mpiexec, args: ['-n', '2', programs['progress']],
     kwargs: launch + {'env': mpi_env + {'MPIR_CVAR_NOLOCAL': '1', 'MPIR_CVAR_CH4_NETMOD': 'ofi',
                                         'FI_PROVIDER': 'tcp', 'FI_TCP_IFACE': 'lo'}})

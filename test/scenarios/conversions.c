@@ -68,9 +68,10 @@ Test(conversions, one_that_follows_pointers_sees_only_the_programs)
                                   H5P_DEFAULT);
         for (long at = 0; at < PIECES; at++)
             OK(write_box(id, given, DIMS(at), DIMS(1), H5P_DEFAULT, &(long *){&at}));
-        const long *values = read_all(id, stored);
+        long *values = read_all(id, stored);
         EQUAL(values[7], 7);
         EQUAL(values[PIECES - 1], PIECES - 1);
+        free(values);
     }
     EQUAL(calls_without_data, 0);
     COUNTER(file, "forwards.type", >=, 4 * (PIECES - 1));

@@ -1,5 +1,4 @@
-/* Closes its dataset, and ends without HDF5 closing. Natively the numbers are in the file by then.
- */
+/* Closes its dataset, and ends without HDF5 closing. Natively the numbers are in the file. */
 #include <hdf5.h>
 
 enum {
