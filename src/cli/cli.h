@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/options.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "report/options.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "cli/read_report.h"
 
-#include "core/report_rows.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "report/rows.h"
 
 #include <err.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/report.h"
+#include "report/report.h"
 
 enum {
     READ_REPORT_ERROR_MAX = 256

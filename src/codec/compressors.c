@@ -1,6 +1,6 @@
 #include "codec/compressors.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 #include <libdeflate.h>
 

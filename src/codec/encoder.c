@@ -1,6 +1,6 @@
 /* Invariants:
- * 1. A slot is in one place: the free list, `filling`, or the queue.
- * 2. Jobs are claimed in order: the queue's last `unclaimed` slots start at `first_unclaimed`.
+ * 1. A job is in one place: the free list, `filling`, or the queue.
+ * 2. Jobs are claimed in order: the queue's last `unclaimed` jobs start at `first_unclaimed`.
  * 3. A thread encodes with a lane (a set of compressors) that nobody else holds. The caller has its
  *    own, so it can always finish the queue alone.
  * 4. Workers see an encoder only once it is shared, and then only under the lock. Until then the
@@ -8,9 +8,9 @@
  */
 #include "codec/encoder.h"
 
+#include "base/memory.h"
 #include "codec/filters.h"
 #include "codec/workers.h"
-#include "core/memory.h"
 
 #include <assert.h>
 #include <stdalign.h>
@@ -25,8 +25,8 @@ enum {
     BUFFER_ALIGNMENT = 16,
 };
 
-struct slot {
-    struct slot *next;
+struct job {
+    struct job *next;
     struct bytes bytes; /* the image, and then the result */
     uint64_t tag;
     bool done;
@@ -37,13 +37,13 @@ struct encoder {
     struct pipeline pipeline;
     size_t chunk_bytes, buffer_bytes;
     size_t batch; /* jobs that are worth a thread */
-    size_t slots_left;
-    struct slot *free, *filling;
+    size_t jobs_left;
+    struct job *free, *filling;
     struct compressors *own_lane;
     unsigned worker_lanes, max_worker_lanes;
 
     struct encoder *next_shared;
-    struct slot *oldest, *newest, *first_unclaimed;
+    struct job *oldest, *newest, *first_unclaimed;
     size_t queued, unclaimed;
     struct compressors *idle_lanes;
     unsigned busy_lanes;
@@ -67,15 +67,15 @@ static size_t buffer_size(const struct pipeline *pipeline, size_t chunk_bytes)
     return (filters_bound(pipeline, chunk_bytes) / BUFFER_ALIGNMENT + 1) * BUFFER_ALIGNMENT;
 }
 
-static size_t slot_size(size_t buffer_bytes)
+static size_t job_size(size_t buffer_bytes)
 {
-    return sizeof(struct slot) + 2 * buffer_bytes;
+    return sizeof(struct job) + 2 * buffer_bytes;
 }
 
 size_t encoder_min_memory(const struct pipeline *pipeline, size_t chunk_bytes)
 {
     return allocated_size(sizeof(struct encoder)) +
-           allocated_size(slot_size(buffer_size(pipeline, chunk_bytes))) +
+           allocated_size(job_size(buffer_size(pipeline, chunk_bytes))) +
            compressors_memory(filters_efforts(pipeline, chunk_bytes));
 }
 
@@ -84,22 +84,22 @@ static effort_set efforts_of(const struct encoder *encoder)
     return filters_efforts(&encoder->pipeline, encoder->chunk_bytes);
 }
 
-/* Shares out the memory beyond the minimum. A worker needs a lane and a batch of slots. */
+/* Shares out the memory beyond the minimum. A worker needs a lane and a batch of jobs. */
 static void plan(struct encoder *encoder, unsigned threads, size_t memory_limit)
 {
     size_t minimum = encoder_min_memory(&encoder->pipeline, encoder->chunk_bytes);
     size_t spare = memory_limit > minimum ? memory_limit - minimum : 0;
-    size_t slot = allocated_size(slot_size(encoder->buffer_bytes));
+    size_t job = allocated_size(job_size(encoder->buffer_bytes));
     size_t lane = compressors_memory(efforts_of(encoder)) + WORKER_STACK_BYTES;
 
     encoder->batch = 1 + BATCH_BYTES / (encoder->chunk_bytes + CHUNK_OVERHEAD_BYTES);
     size_t workers = threads > 1 && pipeline_compresses(&encoder->pipeline) ? threads - 1 : 0;
-    workers = smaller(smaller(workers, WORKERS_MAX), spare / (lane + encoder->batch * slot));
+    workers = smaller(smaller(workers, WORKERS_MAX), spare / (lane + encoder->batch * job));
     encoder->max_worker_lanes = (unsigned)workers;
-    encoder->slots_left = 1;
+    encoder->jobs_left = 1;
     if (workers)
-        encoder->slots_left += smaller((spare - workers * lane) / slot,
-                                       (workers + 1) * BATCHES_PER_THREAD * encoder->batch - 1);
+        encoder->jobs_left += smaller((spare - workers * lane) / job,
+                                      (workers + 1) * BATCHES_PER_THREAD * encoder->batch - 1);
 }
 
 struct encoder *encoder_open(const struct pipeline *pipeline, size_t chunk_bytes, unsigned threads,
@@ -124,9 +124,9 @@ void *encoder_next_image(struct encoder *encoder)
     if (!encoder->filling && encoder->free) {
         encoder->filling = encoder->free;
         encoder->free = encoder->free->next;
-    } else if (!encoder->filling && encoder->slots_left) {
-        encoder->filling = memory_alloc(slot_size(encoder->buffer_bytes));
-        encoder->slots_left = encoder->filling ? encoder->slots_left - 1 : 0;
+    } else if (!encoder->filling && encoder->jobs_left) {
+        encoder->filling = memory_alloc(job_size(encoder->buffer_bytes));
+        encoder->jobs_left = encoder->filling ? encoder->jobs_left - 1 : 0;
     }
     return encoder->filling ? encoder->filling->buffers : NULL;
 }
@@ -134,14 +134,14 @@ void *encoder_next_image(struct encoder *encoder)
 /* Called with the lock held, and releases it meanwhile. */
 static void encode_next(struct encoder *encoder, const struct compressors *lane)
 {
-    struct slot *slot = encoder->first_unclaimed;
-    encoder->first_unclaimed = slot->next;
+    struct job *job = encoder->first_unclaimed;
+    encoder->first_unclaimed = job->next;
     encoder->unclaimed--;
     workers_unlock();
-    unsigned char *const buffers[2] = {slot->buffers, slot->buffers + encoder->buffer_bytes};
-    slot->bytes = filters_run(&encoder->pipeline, lane, slot->bytes, buffers);
+    unsigned char *const buffers[2] = {job->buffers, job->buffers + encoder->buffer_bytes};
+    job->bytes = filters_run(&encoder->pipeline, lane, job->bytes, buffers);
     workers_lock();
-    slot->done = true;
+    job->done = true;
 }
 
 static bool encode_on_worker(void)
@@ -182,10 +182,10 @@ static void add_worker_lane(struct encoder *encoder)
 
 void encoder_submit(struct encoder *encoder, const void *image, uint64_t tag)
 {
-    struct slot *slot = encoder->filling;
-    assert(slot);
+    struct job *job = encoder->filling;
+    assert(job);
     encoder->filling = NULL;
-    *slot = (struct slot){.bytes = {image, encoder->chunk_bytes}, .tag = tag};
+    *job = (struct job){.bytes = {image, encoder->chunk_bytes}, .tag = tag};
 
     /* One job is left for the caller, so a lone chunk never involves a thread. */
     size_t wanted = encoder->queued++ / encoder->batch;
@@ -193,10 +193,10 @@ void encoder_submit(struct encoder *encoder, const void *image, uint64_t tag)
         add_worker_lane(encoder);
 
     workers_lock();
-    *(encoder->oldest ? &encoder->newest->next : &encoder->oldest) = slot;
-    encoder->newest = slot;
+    *(encoder->oldest ? &encoder->newest->next : &encoder->oldest) = job;
+    encoder->newest = job;
     if (encoder->unclaimed++ == 0)
-        encoder->first_unclaimed = slot;
+        encoder->first_unclaimed = job;
     wanted = smaller(smaller(wanted, encoder->worker_lanes),
                      encoder->busy_lanes + encoder->unclaimed / encoder->batch);
     if (wanted > encoder->busy_lanes)
@@ -204,14 +204,14 @@ void encoder_submit(struct encoder *encoder, const void *image, uint64_t tag)
     workers_unlock();
 }
 
-static struct slot *release_oldest(struct encoder *encoder)
+static struct job *release_oldest(struct encoder *encoder)
 {
-    struct slot *slot = encoder->oldest;
-    encoder->oldest = slot->next;
+    struct job *job = encoder->oldest;
+    encoder->oldest = job->next;
     encoder->queued--;
-    slot->next = encoder->free;
-    encoder->free = slot;
-    return slot;
+    job->next = encoder->free;
+    encoder->free = job;
+    return job;
 }
 
 bool encoder_collect(struct encoder *encoder, struct encoded *out)
@@ -225,10 +225,10 @@ bool encoder_collect(struct encoder *encoder, struct encoded *out)
         else
             workers_await_job();
     }
-    struct slot *slot = release_oldest(encoder);
+    struct job *job = release_oldest(encoder);
     workers_unlock();
     /* No filter that pipeline_add() accepts can fail, so none is ever masked out. */
-    *out = (struct encoded){.tag = slot->tag, .data = slot->bytes.data, .size = slot->bytes.size};
+    *out = (struct encoded){.tag = job->tag, .data = job->bytes.data, .size = job->bytes.size};
     return true;
 }
 
@@ -262,9 +262,9 @@ void encoder_close(struct encoder *encoder)
     while (encoder->oldest)
         release_oldest(encoder);
     while (encoder->free) {
-        struct slot *slot = encoder->free;
-        encoder->free = slot->next;
-        memory_free(slot);
+        struct job *job = encoder->free;
+        encoder->free = job->next;
+        memory_free(job);
     }
     memory_free(encoder->filling);
     memory_free(encoder);

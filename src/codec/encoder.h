@@ -24,19 +24,19 @@ struct encoded {
     uint32_t filter_mask;
 };
 
-/* What an encoder with one slot and one thread takes. */
+/* What an encoder with one job and one thread takes. */
 size_t encoder_min_memory(const struct pipeline *pipeline, size_t chunk_bytes);
 
-/* Uses as many slots and threads as fit memory_limit, and at least one of each. `threads` counts
+/* Uses as many jobs and threads as fit memory_limit, and at least one of each. `threads` counts
  * the caller. Returns NULL without memory. */
 struct encoder *encoder_open(const struct pipeline *pipeline, size_t chunk_bytes, unsigned threads,
                              size_t memory_limit);
 
-/* A free slot's buffer of chunk_bytes, with undefined contents: the same one until it is
+/* A free job's buffer of chunk_bytes, with undefined contents: the same one until it is
  * submitted. NULL means that a job must be collected first. */
 void *encoder_next_image(struct encoder *encoder);
 
-/* Queues a chunk in the slot that encoder_next_image() has just given. The image is that slot's
+/* Queues a chunk in the job that encoder_next_image() has just given. The image is that job's
  * buffer, which gets overwritten, or caller memory that stays valid until the job is collected. */
 void encoder_submit(struct encoder *encoder, const void *image, uint64_t tag);
 

@@ -1,6 +1,6 @@
 #include "defer/caches.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/errand.h"
 #include "defer/io.h"
 

@@ -1,8 +1,8 @@
 #include "defer/conversion.h"
 
-#include "core/lattice.h"
-#include "core/memory.h"
+#include "base/memory.h"
 #include "host/inspect.h"
+#include "log/lattice.h"
 
 #include <string.h>
 

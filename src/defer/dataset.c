@@ -1,6 +1,6 @@
 #include "defer/dataset.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/errand.h"
 #include "defer/mapped.h"
 #include "defer/profile.h"
@@ -42,8 +42,8 @@ static bool identify(struct handle *handle, H5O_info2_t *info)
 
 static struct dataset *find(const struct file *file, const H5O_token_t *token, uint64_t hash)
 {
-    for (struct slot *slot = NULL; (slot = table_find(&by_identity, hash, slot));) {
-        struct dataset *dataset = OWNER(slot, struct dataset, by_identity);
+    for (struct table_node *node = NULL; (node = table_find(&by_identity, hash, node));) {
+        struct dataset *dataset = OWNER(node, struct dataset, by_identity);
         if (dataset->file == file && memcmp(&dataset->token, token, sizeof *token) == 0)
             return dataset;
     }

@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "core/log.h"
 #include "defer/handle.h"
+#include "log/log.h"
 
 /* How the program has treated a dataset. It outlives the dataset's last handle for a while. */
 struct habits {
@@ -20,7 +20,7 @@ struct habits {
 };
 
 struct dataset {
-    struct slot by_identity;
+    struct table_node by_identity;
     struct link in_file, handles, in_pending, in_held, in_grown;
     struct file *file;
     H5O_token_t token;

@@ -1,6 +1,6 @@
 #include "defer/drain.h"
 
-#include "core/clock.h"
+#include "base/clock.h"
 #include "defer/emit.h"
 #include "defer/hold.h"
 #include "defer/profile.h"

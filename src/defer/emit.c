@@ -1,7 +1,7 @@
 #include "defer/emit.h"
 
+#include "base/memory.h"
 #include "codec/encoder.h"
-#include "core/memory.h"
 #include "defer/reports.h"
 #include "defer/workspace.h"
 
@@ -45,9 +45,9 @@ static const void *values_of(struct io *io, const struct tile *tile, const struc
     return compose(io, tile, frame, needs_background, image) ? image : NULL;
 }
 
-static const unsigned char *hull_values(struct io *io, const struct tile *tile, bool with_gaps)
+static const unsigned char *bounds_values(struct io *io, const struct tile *tile, bool with_gaps)
 {
-    return values_of(io, tile, &tile->hull, tile->torn || with_gaps,
+    return values_of(io, tile, &tile->bounds, tile->torn || with_gaps,
                      workspace_image(io->dataset->profile->tile_bytes));
 }
 
@@ -56,11 +56,11 @@ uint64_t emit_pack(struct io *io, const struct tile *tile, struct box_union *sel
 {
     size_t element = tile->log->element;
     uint64_t elements = 0;
-    const unsigned char *values = hull_values(io, tile, false);
+    const unsigned char *values = bounds_values(io, tile, false);
     if (values && tile->solid) {
-        elements = volume(tile->log->rank, tile->hull.count);
+        elements = volume(tile->log->rank, tile->bounds.count);
         memmove(packed, values, elements * element);
-        union_add(selection, &tile->hull);
+        union_add(selection, &tile->bounds);
         return elements;
     }
     struct tile_runs runs;
@@ -90,7 +90,7 @@ static void write_as_selection(struct io *io, const struct tile *tile)
 
 static void write_run_by_run(struct io *io, const struct tile *tile)
 {
-    const unsigned char *values = hull_values(io, tile, false);
+    const unsigned char *values = bounds_values(io, tile, false);
     struct tile_runs runs;
     runs.index = runs.elements = runs.run_end = 0;
     while (values && tile_next_run(tile, &runs) &&
@@ -163,7 +163,7 @@ static bool goes_direct(struct emission *out, const struct tile *tile, bool whol
     bool edge = false, finished = tile->solid && !tile->torn;
     for (unsigned d = 0; d < profile->rank; d++) {
         edge |= tile->box.start[d] + tile->box.count[d] > profile->dims[d];
-        finished &= tile->hull.count[d] ==
+        finished &= tile->bounds.count[d] ==
                     min_u64(tile->box.count[d], profile->max_dims[d] - tile->box.start[d]);
     }
     if (edge && profile->raw_edges)
@@ -182,17 +182,17 @@ static void emit_tile(struct emission *out, struct tile *tile)
     const struct profile *profile = out->profile;
     tile_survey(tile, workspace_bitmap());
     bool whole = tile->solid && !tile->torn &&
-                 same_coordinates(profile->rank, tile->hull.count, tile->box.count);
-    uint64_t hull_bytes = volume(profile->rank, tile->hull.count) * profile->element;
+                 same_coordinates(profile->rank, tile->bounds.count, tile->box.count);
+    uint64_t bounds_bytes = volume(profile->rank, tile->bounds.count) * profile->element;
     bool bridged = !tile->solid && out->owns_file &&
-                   (profile->filtered || tile->runs * BYTES_PER_RUN >= hull_bytes);
+                   (profile->filtered || tile->runs * BYTES_PER_RUN >= bounds_bytes);
 
     if (goes_direct(out, tile, whole, bridged)) {
         write_chunk(out, tile, whole);
     } else if (tile->solid || bridged) {
-        const void *values = hull_values(&out->io, tile, bridged);
+        const void *values = bounds_values(&out->io, tile, bridged);
         if (values)
-            io_write_box(&out->io, &tile->hull, values);
+            io_write_box(&out->io, &tile->bounds, values);
     } else if (out->owns_file) {
         write_as_selection(&out->io, tile);
     } else {

@@ -1,9 +1,9 @@
 /* Turning a dataset's log into few, large writes. Use it during an errand. */
 #pragma once
 
-#include "core/tiles.h"
 #include "defer/io.h"
 #include "defer/union.h"
+#include "log/tiles.h"
 
 /* Writes the tiles that begin before row `end`. The workspace must be reserved. */
 void emit(struct dataset *dataset, uint64_t end, enum drain_reason reason);

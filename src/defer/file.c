@@ -1,6 +1,6 @@
 #include "defer/file.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/dataset.h"
 #include "defer/reports.h"
 
@@ -67,9 +67,9 @@ static uint64_t hash_number(unsigned long number)
 
 struct file *file_find(unsigned long number)
 {
-    struct slot *slot = NULL;
-    while ((slot = table_find(&by_number, hash_number(number), slot))) {
-        struct file *file = OWNER(slot, struct file, by_number);
+    struct table_node *node = NULL;
+    while ((node = table_find(&by_number, hash_number(number), node))) {
+        struct file *file = OWNER(node, struct file, by_number);
         if (file->number == number) {
             file->references++;
             return file;

@@ -6,14 +6,14 @@
  * 2. The first failure sticks. It fails the next write, every flush, and the close. */
 #pragma once
 
-#include "core/counters.h"
-#include "core/list.h"
-#include "core/place.h"
-#include "core/table.h"
+#include "base/list.h"
+#include "base/place.h"
+#include "base/table.h"
 #include "host/lower.h"
+#include "report/counters.h"
 
 struct file {
-    struct slot by_number;
+    struct table_node by_number;
     struct link in_all; /* in the order of opening, which is the same on every rank */
     size_t references;
     unsigned long number; /* 0 if the connector below gives none */

@@ -1,6 +1,6 @@
 #include "defer/handle.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/dataset.h"
 #include "defer/path.h"
 

@@ -17,7 +17,7 @@ struct handle {
     /* For datasets: */
     struct dataset *dataset;
     struct link in_dataset;
-    struct slot by_path;
+    struct table_node by_path;
 };
 
 enum {

@@ -1,6 +1,6 @@
 #include "defer/hold.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/drain.h"
 #include "defer/inherit.h"
 #include "defer/path.h"

@@ -1,10 +1,10 @@
 #include "defer/inherit.h"
 
-#include "core/memory.h"
-#include "core/tiles.h"
+#include "base/memory.h"
 #include "defer/drain.h"
 #include "defer/io.h"
 #include "defer/shadow.h"
+#include "log/tiles.h"
 
 /* They stay in some list, which is what says that they are pending or have grown. */
 static struct link inherited = LIST_EMPTY(inherited), grown = LIST_EMPTY(grown);

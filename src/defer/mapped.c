@@ -14,19 +14,19 @@ static uint64_t hash_of(const struct dataset *dataset)
 
 void mapped_note(struct dataset *dataset)
 {
-    struct slot *slot = malloc(sizeof *slot);
-    if (slot)
-        table_add(&mapped, slot, hash_of(dataset));
-    incomplete |= !slot;
+    struct table_node *node = malloc(sizeof *node);
+    if (node)
+        table_add(&mapped, node, hash_of(dataset));
+    incomplete |= !node;
     dataset->mapped = true;
 }
 
 void mapped_recall(struct dataset *dataset)
 {
-    struct slot *slot = mapped.count ? table_find(&mapped, hash_of(dataset), NULL) : NULL;
-    dataset->mapped = (slot || incomplete) && !dataset->created;
-    if (slot && dataset->created) {
-        table_remove(&mapped, slot);
-        free(slot);
+    struct table_node *node = mapped.count ? table_find(&mapped, hash_of(dataset), NULL) : NULL;
+    dataset->mapped = (node || incomplete) && !dataset->created;
+    if (node && dataset->created) {
+        table_remove(&mapped, node);
+        free(node);
     }
 }

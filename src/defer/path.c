@@ -1,6 +1,6 @@
 #include "defer/path.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 #include <string.h>
 
@@ -68,8 +68,8 @@ struct handle *path_find(const struct handle *parent, const char *name)
     const struct path *prefix = prefix_of(parent, &empty);
     size_t size = strlen(name) + 1;
     uint64_t hash = hash_bytes(prefix->hash, name, size);
-    for (struct slot *slot = NULL; (slot = table_find(&indexed, hash, slot));) {
-        struct handle *handle = OWNER(slot, struct handle, by_path);
+    for (struct table_node *node = NULL; (node = table_find(&indexed, hash, node));) {
+        struct handle *handle = OWNER(node, struct handle, by_path);
         const struct path *path = handle->path;
         if (path->epoch == epoch && path->anchor == prefix->anchor &&
             path->size == prefix->size + size &&

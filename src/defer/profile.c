@@ -1,7 +1,7 @@
 #include "defer/profile.h"
 
+#include "base/memory.h"
 #include "codec/encoder.h"
-#include "core/memory.h"
 #include "defer/conversion.h"
 #include "host/inspect.h"
 #include "host/versions.h"

@@ -1,9 +1,9 @@
 #include "defer/reports.h"
 
-#include "core/clock.h"
-#include "core/memory.h"
-#include "core/report.h"
+#include "base/clock.h"
+#include "base/memory.h"
 #include "defer/dataset.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>

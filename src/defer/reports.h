@@ -1,8 +1,8 @@
 /* Collecting counters for the `report` option. */
 #pragma once
 
-#include "core/counters.h"
-#include "core/options.h"
+#include "report/counters.h"
+#include "report/options.h"
 
 struct dataset;
 struct destination;

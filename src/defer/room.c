@@ -1,11 +1,11 @@
 #include "defer/room.h"
 
+#include "base/memory.h"
 #include "codec/encoder.h"
-#include "core/memory.h"
-#include "cuda/staging.h"
 #include "defer/drain.h"
 #include "defer/profile.h"
 #include "defer/workspace.h"
+#include "gpu/staging.h"
 
 enum {
     SLACK = 8 << 10 /* for the allocator's rounding, and for handles opened meanwhile */

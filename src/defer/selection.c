@@ -1,6 +1,6 @@
 #include "defer/selection.h"
 
-#include "core/lattice.h"
+#include "log/lattice.h"
 
 enum {
     RUNS_AT_ONCE = 256,

@@ -1,8 +1,8 @@
 /* HDF5 selections in a form that is quick to use. */
 #pragma once
 
-#include "core/box.h"
 #include "host/inspect.h"
+#include "log/box.h"
 
 struct selection {
     hid_t space; /* needed only where it is not DENSE */

@@ -1,8 +1,8 @@
 /* Builds one selection from many boxes. Adding them one at a time would take quadratic time. */
 #pragma once
 
-#include "core/box.h"
 #include "host/host.h"
+#include "log/box.h"
 
 struct box_union {
     unsigned rank;

@@ -1,7 +1,7 @@
 #include "defer/workspace.h"
 
-#include "core/bitmap.h"
-#include "core/buffer.h"
+#include "base/buffer.h"
+#include "log/bitmap.h"
 
 static struct buffer workspace;
 static unsigned pins;

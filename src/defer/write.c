@@ -1,9 +1,9 @@
 #include "defer/write.h"
 
-#include "core/lattice.h"
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/reports.h"
 #include "defer/transfer.h"
+#include "log/lattice.h"
 
 #include <stdalign.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "host/lower.h"
 
-#include "core/table.h"
+#include "base/table.h"
 #include "host/versions.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The connector below. */
 #pragma once
 
-#include "core/list.h"
-#include "core/options.h"
+#include "base/list.h"
 #include "host/errors.h"
+#include "report/options.h"
 
 struct lower {
     const H5VL_class_t *class;

@@ -1,5 +1,5 @@
 /* Drains with every rank present. */
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/drain.h"
 #include "defer/hold.h"
 #include "defer/reports.h"

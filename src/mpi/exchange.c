@@ -1,6 +1,6 @@
 #include "mpi/exchange.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/emit.h"
 #include "defer/reports.h"
 #include "defer/room.h"

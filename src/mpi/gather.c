@@ -1,8 +1,8 @@
 #include "mpi/gather.h"
 
-#include "core/memory.h"
-#include "core/report.h"
+#include "base/memory.h"
 #include "defer/reports.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "mpi/journal.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/room.h"
 #include "host/versions.h"
 #include "mpi/replay.h"

@@ -1,6 +1,6 @@
 #include "mpi/lock.h"
 
-#include "core/clock.h"
+#include "base/clock.h"
 #include "mpi/journal.h"
 #include "mpi/window.h"
 

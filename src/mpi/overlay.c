@@ -1,9 +1,9 @@
 /* One rank looks at a compressed dataset alone. It cannot write the journaled data, so it makes the
  * chunks that would change in a shadow of the dataset, and lets native answer from that. */
-#include "core/memory.h"
-#include "core/tiles.h"
+#include "base/memory.h"
 #include "defer/io.h"
 #include "defer/shadow.h"
+#include "log/tiles.h"
 #include "mpi/journal.h"
 #include "mpi/replay.h"
 #include "mpi/shared.h"

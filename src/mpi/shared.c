@@ -1,12 +1,12 @@
 /* Opening and closing a file through MPI-IO. */
 #include "mpi/shared.h"
 
-#include "core/memory.h"
-#include "core/report.h"
+#include "base/memory.h"
 #include "defer/reports.h"
 #include "defer/transfer.h"
 #include "mpi/gather.h"
 #include "mpi/journal.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A collective write: every rank says what it can do, and all do the same. */
-#include "core/clock.h"
-#include "core/memory.h"
+#include "base/clock.h"
+#include "base/memory.h"
 #include "defer/drain.h"
 #include "defer/reports.h"
 #include "defer/room.h"

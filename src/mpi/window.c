@@ -1,6 +1,6 @@
 #include "mpi/window.h"
 
-#include "core/clock.h"
+#include "base/clock.h"
 
 #include <sched.h>
 #include <sys/statvfs.h>

@@ -1,6 +1,6 @@
 #include "vol/data.h"
 
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/admit.h"
 #include "defer/drain.h"
 #include "defer/forward.h"

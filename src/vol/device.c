@@ -5,13 +5,13 @@
  * last call is always made, since other ranks may have host memory or no CUDA at all. */
 #include "vol/device.h"
 
-#include "core/memory.h"
-#include "cuda/driver.h"
-#include "cuda/staging.h"
+#include "base/memory.h"
 #include "defer/conversion.h"
 #include "defer/drain.h"
 #include "defer/room.h"
 #include "defer/transfer.h"
+#include "gpu/driver.h"
+#include "gpu/staging.h"
 #include "host/versions.h"
 #include "vol/device_pieces.h"
 

@@ -1,6 +1,6 @@
 #include "vol/device_entry.h"
 
-#include "cuda/staging.h"
+#include "gpu/staging.h"
 #include "vol/callbacks.h"
 
 static herr_t checked(CUresult error)

@@ -1,9 +1,9 @@
 /* One dataset's part of a transfer, when its buffer is in device memory. */
 #pragma once
 
-#include "cuda/buffer.h"
-#include "cuda/copy.h"
 #include "defer/selection.h"
+#include "gpu/copy.h"
+#include "gpu/pointer.h"
 #include "vol/data.h"
 
 struct device_entry {

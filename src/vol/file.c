@@ -1,4 +1,4 @@
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/caches.h"
 #include "defer/drain.h"
 #include "defer/inherit.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/options.h"
 #include "host/host.h"
+#include "report/options.h"
 
 /* The options in a file access list. It never changes, so a copy is another reference. */
 struct info {

@@ -1,4 +1,4 @@
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/dataset.h"
 #include "mpi/shared.h"
 #include "vol/barrier.h"

@@ -1,12 +1,12 @@
 #include "vol/process.h"
 
 #include "codec/encoder.h"
-#include "cuda/staging.h"
 #include "defer/drain.h"
 #include "defer/errand.h"
 #include "defer/inherit.h"
 #include "defer/reports.h"
 #include "defer/room.h"
+#include "gpu/staging.h"
 #include "host/lock.h"
 #include "host/versions.h"
 #include "mpi/shared.h"

@@ -1,6 +1,6 @@
 /* HDF5 asks for a wrap context in every call, also while it unwinds from an error. So these call no
  * HDF5 function, and over native they allocate nothing. */
-#include "core/memory.h"
+#include "base/memory.h"
 #include "defer/hold.h"
 #include "vol/callbacks.h"
 #include "vol/process.h"

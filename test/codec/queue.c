@@ -1,5 +1,5 @@
 /* Order, memory, threads and fork. */
-#include "core/memory.h"
+#include "base/memory.h"
 #include "samples.h"
 #include "support.h"
 

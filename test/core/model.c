@@ -1,7 +1,7 @@
 /* Seeded random writes to a log, resolved tile by tile, must equal the same writes to an array. */
-#include "core/bitmap.h"
-#include "core/memory.h"
-#include "core/tiles.h"
+#include "base/memory.h"
+#include "log/bitmap.h"
+#include "log/tiles.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -101,19 +101,19 @@ static void resolve_tile(struct model *model, struct tile *tile)
     static uint64_t bitmap[BYTES_MAX / 64 + 1];
     static unsigned char image[BYTES_MAX];
     tile_survey(tile, bitmap);
-    size_t hull_bytes = volume(model->rank, tile->hull.count) * model->element;
-    memset(image, 0xee, hull_bytes);
+    size_t bounds_bytes = volume(model->rank, tile->bounds.count) * model->element;
+    memset(image, 0xee, bounds_bytes);
     if (tile->torn)
-        exchange(model, &tile->hull, image, false);
-    tile_paint(tile, &tile->hull, image);
-    const void *view = tile_view(tile, &tile->hull);
-    if (view && memcmp(view, image, hull_bytes) != 0)
+        exchange(model, &tile->bounds, image, false);
+    tile_paint(tile, &tile->bounds, image);
+    const void *view = tile_view(tile, &tile->bounds);
+    if (view && memcmp(view, image, bounds_bytes) != 0)
         cr_assert_fail("seed %u: the view differs from the image", model->seed);
 
     size_t elements = 0, bytes = 0;
     for (struct tile_runs runs = {0}; tile_next_run(tile, &runs); elements += runs.elements)
         bytes += exchange(model, &runs.box, image + runs.index * model->element, true);
-    if (tile->solid != (elements * model->element == hull_bytes) ||
+    if (tile->solid != (elements * model->element == bounds_bytes) ||
         tile->torn != (bytes != elements * model->element))
         cr_assert_fail("seed %u: the survey is wrong", model->seed);
 }

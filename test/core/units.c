@@ -1,7 +1,7 @@
-#include "core/bitmap.h"
-#include "core/log.h"
-#include "core/memory.h"
-#include "core/table.h"
+#include "base/memory.h"
+#include "base/table.h"
+#include "log/bitmap.h"
+#include "log/log.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -105,17 +105,17 @@ Test(buffer, keeps_its_contents_from_the_heap_to_a_mapping_and_down)
     cr_assert_eq(memory_used(), 0);
 }
 
-Test(table, finds_every_slot_with_a_hash_and_frees_itself)
+Test(table, finds_every_node_with_a_hash_and_frees_itself)
 {
-    static struct slot slots[1000];
+    static struct table_node nodes[1000];
     struct table table = {0};
     for (uint64_t i = 0; i < 1000; i++)
-        table_add(&table, &slots[i], hash_bytes(i / 2, "a name of some length", 21));
+        table_add(&table, &nodes[i], hash_bytes(i / 2, "a name of some length", 21));
     for (size_t i = 0; i < 1000; i += 2) {
-        struct slot *first = table_find(&table, slots[i].hash, NULL);
-        struct slot *second = table_find(&table, slots[i].hash, first);
-        cr_assert(first - slots + (second - slots) == (long)(2 * i + 1));
-        cr_assert_null(table_find(&table, slots[i].hash, second));
+        struct table_node *first = table_find(&table, nodes[i].hash, NULL);
+        struct table_node *second = table_find(&table, nodes[i].hash, first);
+        cr_assert(first - nodes + (second - nodes) == (long)(2 * i + 1));
+        cr_assert_null(table_find(&table, nodes[i].hash, second));
         table_remove(&table, first);
         table_remove(&table, second);
     }

@@ -1,7 +1,7 @@
 /* The driver functions that a program calls, beyond those that the connector does. */
 #pragma once
 
-#include "cuda/api.h"
+#include "gpu/cuda.h"
 
 enum {
     CU_MEM_ATTACH_GLOBAL = 1

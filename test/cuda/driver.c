@@ -1,10 +1,10 @@
-/* src/cuda on its own. */
-#include "cuda/driver.h"
-#include "core/memory.h"
-#include "cuda/buffer.h"
-#include "cuda/copy.h"
-#include "cuda/staging.h"
+/* src/gpu on its own. */
+#include "gpu/driver.h"
+#include "base/memory.h"
 #include "gpu.h"
+#include "gpu/copy.h"
+#include "gpu/pointer.h"
+#include "gpu/staging.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* Sums of the connector's counters, which show that the sequences reach its buffering paths. */
 #pragma once
 
-#include "core/counters.h"
+#include "report/counters.h"
 
 #include <hdf5.h>
 #include <stdbool.h>

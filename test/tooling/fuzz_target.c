@@ -5,7 +5,7 @@
 #include "fuzz_target.h"
 
 #include "cli/read_report.h"
-#include "core/options.h"
+#include "report/options.h"
 #include "reports.h"
 
 #include <jansson.h>

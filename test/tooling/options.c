@@ -1,4 +1,4 @@
-#include "core/options.h"
+#include "report/options.h"
 
 #include <criterion/criterion.h>
 #include <sched.h>

@@ -1,5 +1,5 @@
 #include "cli/read_report.h"
-#include "core/report_rows.h"
+#include "report/rows.h"
 #include "reports.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/report.h"
+#include "report/report.h"
 
 /* What the writer prints. The text lasts until the next call. */
 const char *printed(const struct report *report, void (*write)(const struct report *, FILE *));

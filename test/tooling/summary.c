@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "base/text.h"
 #include "reports.h"
 
 #include <criterion/criterion.h>

@@ -1,0 +1,28 @@
+#include "base/place.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* A plain stat would make every rank ask a parallel file system's servers for the size. */
+static uint64_t inode_of(const char *path)
+{
+    struct statx status;
+    return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 ? status.stx_ino : 0;
+}
+
+struct place place_of(const char *name)
+{
+    const char *colon = strchr(name, ':');
+    return (struct place){inode_of(name), colon ? inode_of(colon + 1) : 0};
+}
+
+static bool has(struct place place, uint64_t inode)
+{
+    return inode && (place.whole == inode || place.after_prefix == inode);
+}
+
+bool places_meet(struct place a, struct place b)
+{
+    return has(a, b.whole) || has(a, b.after_prefix);
+}
