@@ -36,6 +36,11 @@ need() {
     [ ${#missing[@]} = 0 ] || install_debian "${missing[@]}"
 }
 
+need_for_tests() {
+    need gcc:cc libc6-dev:stdio.h libcriterion-dev:criterion/criterion.h zlib1g-dev:zlib.h \
+        g++:c++ gfortran:gfortran
+}
+
 # make_environment FILE PREFIX  does nothing if PREFIX was made from this very FILE.
 make_environment() {
     local file=$1 prefix=$2 tool
