@@ -46,3 +46,20 @@ static inline void list_remove(struct link *link)
     link->next->previous = link->previous;
     list_init(link);
 }
+
+static inline size_t list_length(const struct link *head)
+{
+    size_t length = 0;
+    LIST_EACH (link, head)
+        length++;
+    return length;
+}
+
+/* Makes the first link the last, and returns it. There must be one. */
+static inline struct link *list_rotate(struct link *head)
+{
+    struct link *first = head->next;
+    list_remove(first);
+    list_append(head, first);
+    return first;
+}

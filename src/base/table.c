@@ -76,3 +76,14 @@ struct table_node *table_find(struct table *table, uint64_t hash, const struct t
         node = node->next;
     return node;
 }
+
+void table_clear(struct table *table, void (*release)(void *))
+{
+    for (size_t i = 0; i <= table->mask; i++)
+        for (struct table_node *node = *bucket(table, i), *next; node; node = next) {
+            next = node->next;
+            release(node);
+        }
+    free(table->buckets);
+    *table = (struct table){0};
+}

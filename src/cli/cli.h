@@ -13,7 +13,7 @@ enum {
 
 #define PRINTABLE(name) (text_printable(name, 200).text)
 
-struct request {
+struct invocation {
     struct options options;
     const char *tmpdir;
     bool quiet;
@@ -36,6 +36,6 @@ int spawn_and_wait(char *const *command, int *status);
 /* Ends this process as the command ended. */
 _Noreturn void exit_like(int status);
 
-_Noreturn void run_command(const struct request *request);
+_Noreturn void run_command(const struct invocation *invocation);
 
 void explain_missing_report(const char *program, int status);

@@ -50,7 +50,7 @@ static void answer_help_or_version(const char *argument)
 }
 
 /* Takes --name=value or --name value. Returns the next argument. */
-static char **parse_flag(struct request *request, char **arguments)
+static char **parse_flag(struct invocation *invocation, char **arguments)
 {
     char *name = *arguments++ + 2, *value = strchr(name, '='), error[OPTIONS_ERROR_MAX];
     if (value)
@@ -60,34 +60,34 @@ static char **parse_flag(struct request *request, char **arguments)
     if (text_is(name, "tmpdir")) {
         if (!value || !*value)
             errx(EXIT_USAGE, "--tmpdir needs a directory");
-        request->tmpdir = value;
-    } else if (!options_set(&request->options, name, value ? value : "", error)) {
+        invocation->tmpdir = value;
+    } else if (!options_set(&invocation->options, name, value ? value : "", error)) {
         errx(EXIT_USAGE, "%s" TRY_HELP, error);
     }
     return arguments;
 }
 
-static void parse_request(struct request *request, char **arguments)
+static void parse_invocation(struct invocation *invocation, char **arguments)
 {
     char error[OPTIONS_ERROR_MAX];
-    options_from_environment(&request->options);
+    options_from_environment(&invocation->options);
     while (*arguments && strcmp(*arguments, "--") != 0) {
         const char *argument = *arguments;
         answer_help_or_version(argument);
         if (strcmp(argument, "--quiet") == 0 || strcmp(argument, "-q") == 0) {
-            request->quiet = true;
+            invocation->quiet = true;
             arguments++;
         } else if (strncmp(argument, "--", 2) == 0) {
-            arguments = parse_flag(request, arguments);
+            arguments = parse_flag(invocation, arguments);
         } else if (argument[0] == '-') {
             errx(EXIT_USAGE, "unknown option '%s'" TRY_HELP, PRINTABLE(argument));
         } else if (argument[strcspn(argument, "=/")] != '=') {
             break;
-        } else if (!options_apply(&request->options, *arguments++, error)) {
+        } else if (!options_apply(&invocation->options, *arguments++, error)) {
             errx(EXIT_USAGE, "%s" TRY_HELP, error);
         }
     }
-    request->command = arguments + (*arguments && strcmp(*arguments, "--") == 0);
+    invocation->command = arguments + (*arguments && strcmp(*arguments, "--") == 0);
 }
 
 static void print_export(const char *name)
@@ -98,12 +98,12 @@ static void print_export(const char *name)
     puts("'");
 }
 
-static _Noreturn void print_environment(const struct request *request)
+static _Noreturn void print_environment(const struct invocation *invocation)
 {
-    if (*request->command)
+    if (*invocation->command)
         errx(EXIT_USAGE, "env takes no command, but got '%s'" TRY_HELP,
-             PRINTABLE(*request->command));
-    select_connector(&request->options, request->command);
+             PRINTABLE(*invocation->command));
+    select_connector(&invocation->options, invocation->command);
     print_export("HDF5_PLUGIN_PATH");
     print_export("HDF5_VOL_CONNECTOR");
     finish();
@@ -135,7 +135,7 @@ static _Noreturn void print_reports(char **arguments)
 
 int main(int count, char **arguments)
 {
-    static struct request request;
+    static struct invocation invocation;
     if (count < 2)
         errx(EXIT_USAGE, "expected run, env or report" TRY_HELP);
     const char *action = arguments[1];
@@ -144,10 +144,10 @@ int main(int count, char **arguments)
         print_reports(arguments + 2);
     if (!text_is(action, "run") && !text_is(action, "env"))
         errx(EXIT_USAGE, "expected run, env or report, but got '%s'" TRY_HELP, PRINTABLE(action));
-    parse_request(&request, arguments + 2);
+    parse_invocation(&invocation, arguments + 2);
     if (text_is(action, "env"))
-        print_environment(&request);
-    if (!*request.command)
+        print_environment(&invocation);
+    if (!*invocation.command)
         errx(EXIT_USAGE, "run needs a command" TRY_HELP);
-    run_command(&request);
+    run_command(&invocation);
 }

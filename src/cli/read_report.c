@@ -1,7 +1,6 @@
 #include "cli/read_report.h"
 
 #include "base/text.h"
-#include "report/rows.h"
 
 #include <err.h>
 #include <errno.h>

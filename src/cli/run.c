@@ -51,10 +51,10 @@ static void remove_folder(void)
 }
 
 /* Nodes rarely share /tmp, but they do share the directory in which a job runs. */
-static void make_folder(const struct request *request)
+static void make_folder(const struct invocation *invocation)
 {
-    const char *parent = request->tmpdir, *tmpdir = getenv("TMPDIR");
-    if (!parent && may_span_nodes(request->command[0]) && access(".", W_OK) == 0)
+    const char *parent = invocation->tmpdir, *tmpdir = getenv("TMPDIR");
+    if (!parent && may_span_nodes(invocation->command[0]) && access(".", W_OK) == 0)
         parent = ".";
     if (!parent)
         parent = tmpdir && *tmpdir ? tmpdir : "/tmp";
@@ -94,20 +94,20 @@ static size_t collect_reports(struct report *report)
     return count;
 }
 
-static void summarise(const struct request *request, int status)
+static void summarise(const struct invocation *invocation, int status)
 {
     struct report *report = report_new();
     if (!report)
         err(EXIT_FAILURE, NULL);
     size_t count = collect_reports(report);
-    const char *destination = request->options.report, *rank = launched_rank();
+    const char *destination = invocation->options.report, *rank = launched_rank();
     if (count > 0 && strcmp(destination, "stderr") != 0)
         report_publish(report, destination);
 
     bool speaks = !rank || strcmp(rank, "0") == 0;
     if (speaks && count == 0)
-        explain_missing_report(request->command[0], status);
-    if (speaks && count > 0 && !request->quiet) {
+        explain_missing_report(invocation->command[0], status);
+    if (speaks && count > 0 && !invocation->quiet) {
         report_publish(report, "stderr");
         if (rank)
             fputs("These are rank 0's files. For those of all ranks, put h5coalesce run before the "
@@ -117,19 +117,19 @@ static void summarise(const struct request *request, int status)
     report_free(report);
 }
 
-void run_command(const struct request *request)
+void run_command(const struct invocation *invocation)
 {
-    struct options options = request->options;
-    make_folder(request);
+    struct options options = invocation->options;
+    make_folder(invocation);
     report_into_folder(&options);
-    select_connector(&options, request->command);
+    select_connector(&options, invocation->command);
 
     int status;
-    int cause = spawn_and_wait(request->command, &status);
+    int cause = spawn_and_wait(invocation->command, &status);
     if (cause != 0)
         errx(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
-             PRINTABLE(request->command[0]), strerror(cause));
-    summarise(request, status);
+             PRINTABLE(invocation->command[0]), strerror(cause));
+    summarise(invocation, status);
     remove_folder();
     exit_like(status);
 }

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "codec/filters.h"
 #include "codec/workers.h"
+#include "log/box.h"
 
 #include <assert.h>
 #include <stdalign.h>
@@ -51,11 +52,6 @@ struct encoder {
 
 static struct encoder *shared_encoders;
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The most that the allocator can take for a block: large ones are rounded to pages. */
 static size_t allocated_size(size_t size)
 {
@@ -94,11 +90,11 @@ static void plan(struct encoder *encoder, unsigned threads, size_t memory_limit)
 
     encoder->batch = 1 + BATCH_BYTES / (encoder->chunk_bytes + CHUNK_OVERHEAD_BYTES);
     size_t workers = threads > 1 && pipeline_compresses(&encoder->pipeline) ? threads - 1 : 0;
-    workers = smaller(smaller(workers, WORKERS_MAX), spare / (lane + encoder->batch * job));
+    workers = min_u64(min_u64(workers, WORKERS_MAX), spare / (lane + encoder->batch * job));
     encoder->max_worker_lanes = (unsigned)workers;
     encoder->jobs_left = 1;
     if (workers)
-        encoder->jobs_left += smaller((spare - workers * lane) / job,
+        encoder->jobs_left += min_u64((spare - workers * lane) / job,
                                       (workers + 1) * BATCHES_PER_THREAD * encoder->batch - 1);
 }
 
@@ -189,7 +185,7 @@ void encoder_submit(struct encoder *encoder, const void *image, uint64_t tag)
 
     /* One job is left for the caller, so a lone chunk never involves a thread. */
     size_t wanted = encoder->queued++ / encoder->batch;
-    if (encoder->worker_lanes < smaller(wanted, encoder->max_worker_lanes))
+    if (encoder->worker_lanes < min_u64(wanted, encoder->max_worker_lanes))
         add_worker_lane(encoder);
 
     workers_lock();
@@ -197,7 +193,7 @@ void encoder_submit(struct encoder *encoder, const void *image, uint64_t tag)
     encoder->newest = job;
     if (encoder->unclaimed++ == 0)
         encoder->first_unclaimed = job;
-    wanted = smaller(smaller(wanted, encoder->worker_lanes),
+    wanted = min_u64(min_u64(wanted, encoder->worker_lanes),
                      encoder->busy_lanes + encoder->unclaimed / encoder->batch);
     if (wanted > encoder->busy_lanes)
         workers_wake((unsigned)wanted, encode_on_worker);
@@ -227,7 +223,6 @@ bool encoder_collect(struct encoder *encoder, struct encoded *out)
     }
     struct job *job = release_oldest(encoder);
     workers_unlock();
-    /* No filter that pipeline_add() accepts can fail, so none is ever masked out. */
     *out = (struct encoded){.tag = job->tag, .data = job->bytes.data, .size = job->bytes.size};
     return true;
 }

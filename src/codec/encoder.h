@@ -21,7 +21,6 @@ struct encoded {
     uint64_t tag;
     const void *data;
     size_t size;
-    uint32_t filter_mask;
 };
 
 /* What an encoder with one job and one thread takes. */
@@ -41,7 +40,7 @@ void *encoder_next_image(struct encoder *encoder);
 void encoder_submit(struct encoder *encoder, const void *image, uint64_t tag);
 
 /* Gives the oldest job's result, valid until the next call on the encoder, and encodes queued jobs
- * while it waits. Returns false when none is queued. Encoding cannot fail. */
+ * while it waits. Returns false when none is queued. No filter can fail, so none is masked out. */
 bool encoder_collect(struct encoder *encoder, struct encoded *out);
 
 /* Drops any uncollected jobs. Accepts NULL. */

@@ -2,6 +2,7 @@
 
 #include "gpu/driver.h"
 #include "gpu/pointer.h"
+#include "log/box.h"
 
 #include <string.h>
 
@@ -66,8 +67,7 @@ static struct span find_span(const struct cuda_runs *runs, size_t first, size_t 
     struct span span = {UINT64_MAX, 0, 0};
     for (size_t i = first; i < runs->count; i++) {
         uint64_t start = runs->offsets[i], end = start + runs->sizes[i];
-        struct span wider = {start < span.start ? start : span.start,
-                             end > span.end ? end : span.end, span.count + 1};
+        struct span wider = {min_u64(start, span.start), max_u64(end, span.end), span.count + 1};
         if (wider.end - wider.start > limit)
             break;
         span = wider;

@@ -20,11 +20,11 @@ void errors_restore(hid_t saved)
         h5.H5Eclear2(H5E_DEFAULT);
 }
 
-void close_keeping_errors(hid_t property_list)
+void close_keeping_errors(herr_t (*close)(hid_t), hid_t id)
 {
-    hid_t errors = errors_save();
-    h5.H5Pclose(property_list);
-    errors_restore(errors);
+    if (id <= 0)
+        return;
+    KEEPING_ERRORS(close(id));
 }
 
 struct printer errors_mute(void)

@@ -7,7 +7,8 @@
 hid_t errors_save(void);
 void errors_restore(hid_t saved);
 
-void close_keeping_errors(hid_t property_list);
+/* Does nothing unless `id` is an identifier. */
+void close_keeping_errors(herr_t (*close)(hid_t), hid_t id);
 
 /* Between mute and unmute, a failing HDF5 function prints nothing. The stack is left alone. */
 struct printer {
@@ -26,6 +27,17 @@ struct quiet {
 };
 struct quiet quiet_begin(void);
 void quiet_end(struct quiet quiet);
+
+#define BETWEEN(type, begin, end, ...)                                                             \
+    do {                                                                                           \
+        type outer_ = begin;                                                                       \
+        __VA_ARGS__;                                                                               \
+        end(outer_);                                                                               \
+    } while (0)
+
+/* The same around one statement. */
+#define KEEPING_ERRORS(...) BETWEEN(hid_t, errors_save(), errors_restore, __VA_ARGS__)
+#define QUIETLY(...) BETWEEN(struct quiet, quiet_begin(), quiet_end, __VA_ARGS__)
 
 /* Copies the innermost message on the stack, which names the cause, and clears the stack. */
 void errors_take_cause(char *text, size_t size);

@@ -19,7 +19,7 @@
     X(H5Sget_select_npoints) X(H5Sget_select_type) X(H5Sget_simple_extent_dims) \
     X(H5Sis_regular_hyperslab) X(H5Smodify_select) X(H5Ssel_iter_close) X(H5Ssel_iter_create) \
     X(H5Ssel_iter_get_seq_list) X(H5Sselect_elements) X(H5Sselect_hyperslab) \
-    X(H5Sselect_intersect_block) X(H5Sselect_none) X(H5Sselect_valid) X(H5Tclose) \
+    X(H5Sselect_intersect_block) X(H5Sselect_none) X(H5Tclose) \
     X(H5Tcompiler_conv) X(H5Tconvert) X(H5Tequal) X(H5Tfind) X(H5Tget_class) \
     X(H5Tget_member_index) X(H5Tget_member_name) X(H5Tget_member_type) X(H5Tget_nmembers) \
     X(H5Tget_precision) X(H5Tget_size) X(H5Tget_super) X(H5Tis_variable_str) X(H5VLclose) \
@@ -46,3 +46,40 @@
     X(vol_error, H5E_VOL_g)                                                                        \
     X(bad_value, H5E_BADVALUE_g)                                                                   \
     X(write_error, H5E_WRITEERROR_g)
+
+/* X(result, name, parameters): what some builds or releases lack, and is NULL then. A communicator
+ * is an int or a pointer, depending on the MPI. */
+#define HOST_OPTIONALS(X)                                                                          \
+    X(herr_t, H5Eget_auto1, (herr_t(**)(void *), void **))                                         \
+    X(herr_t, H5Eset_auto1, (herr_t(*)(void *), void *))                                           \
+    X(herr_t, H5Eis_paused, (hid_t, bool *))                                                       \
+    X(herr_t, H5Pget_all_coll_metadata_ops, (hid_t, bool *))                                       \
+    X(herr_t, H5Pget_dxpl_mpio, (hid_t, int *))                                                    \
+    X(herr_t, H5Pset_dxpl_mpio, (hid_t, int))                                                      \
+    X(herr_t, H5Pget_fapl_mpio, (hid_t, void *, void *))                                           \
+    X(herr_t, H5TSmutex_acquire, (unsigned, bool *))                                               \
+    X(herr_t, H5TSmutex_release, (unsigned *))                                                     \
+    X(hid_t, H5VL_pass_through_register, (void))                                                   \
+    X(herr_t, H5VLstart_lib_state, (void))                                                         \
+    X(herr_t, H5VLfinish_lib_state, (void))                                                        \
+    X(herr_t, H5VLopen_lib_context, (void **))                                                     \
+    X(herr_t, H5VLclose_lib_context, (void *))
+
+/* HDF5's internal functions, which stay NULL unless the release is tested. Only src/host calls
+ * them. */
+#define HOST_INTERNALS(X)                                                                          \
+    X(void *, H5I_object_verify, (hid_t, H5I_type_t))                                              \
+    X(herr_t, H5P_peek, (void *, const char *, void *))                                            \
+    X(herr_t, H5S_get_select_bounds, (const void *, hsize_t *, hsize_t *))                         \
+    X(hsize_t, H5S_get_select_npoints, (const void *))                                             \
+    X(H5S_sel_type, H5S_get_select_type, (const void *))                                           \
+    X(int, H5S_get_simple_extent_dims, (const void *, hsize_t *, hsize_t *))                       \
+    X(int, H5T_cmp, (const void *, const void *, bool))                                            \
+    X(herr_t, H5T_convert, (void *, void *, void *, size_t, size_t, size_t, void *, void *))       \
+    X(size_t, H5T_get_size, (const void *))                                                        \
+    X(void *, H5T_path_find, (const void *, const void *))
+
+/* Those that not every tested build has. */
+#define HOST_OPTIONAL_INTERNALS(X)                                                                 \
+    X(herr_t, H5VL_native_get_file_struct, (void *, H5I_type_t, void **))                          \
+    X(void, H5F_set_coll_metadata_reads, (void *, int *, bool *))

@@ -1,11 +1,5 @@
 #include "host/host.h"
 
-#include "host/errors.h"
-#include "host/inspect.h"
-#include "host/lock.h"
-#include "host/metadata.h"
-#include "host/versions.h"
-
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
@@ -68,6 +62,19 @@ static bool resolve(void *library, const char *name, void *pointer)
     return symbol;
 }
 
+static void learn_version(void)
+{
+    /* HDF5 also loads plugins after a failed open, whose errors the program still needs. */
+    hid_t errors = h5.H5Eget_num(H5E_DEFAULT) > 0 ? h5.H5Eget_current_stack() : H5I_INVALID_HID;
+    unsigned major = 0, minor = 0, release = 0;
+    h5.H5get_libversion(&major, &minor, &release);
+    if (errors >= 0)
+        h5.H5Eset_current_stack(errors);
+    h5.version = HOST_VERSION(major, minor, release);
+    h5.supported = major == 2 || (major == 1 && minor == 14);
+    h5.tested = h5.supported && (major == 2 ? minor <= 2 : release <= 6);
+}
+
 const char *host_bind(void *library)
 {
 #define X(name)                                                                                    \
@@ -85,23 +92,22 @@ const char *host_bind(void *library)
     HOST_IDENTIFIERS(X)
 #undef X
 
-    resolve(library, "H5Pget_fapl_mpio", &h5.H5Pget_fapl_mpio);
-    resolve(library, "H5Eget_auto1", &h5.H5Eget_auto1);
-    resolve(library, "H5Eset_auto1", &h5.H5Eset_auto1);
+#define X(result, name, parameters) resolve(library, #name, &h5.name);
+    HOST_OPTIONALS(X)
+    learn_version();
+    if (h5.tested) {
+        HOST_OPTIONAL_INTERNALS(X)
+    }
+#undef X
+    h5.has_internals = h5.tested;
+#define X(result, name, parameters)                                                                \
+    h5.has_internals = h5.has_internals && resolve(library, #name, &h5.name);
+    HOST_INTERNALS(X)
+#undef X
 
-    /* HDF5 also loads plugins after a failed open, whose errors the program still needs. */
-    hid_t errors = errors_save();
-    unsigned major = 0, minor = 0, release = 0;
-    h5.H5get_libversion(&major, &minor, &release);
-    errors_restore(errors);
-    h5.version = HOST_VERSION(major, minor, release);
-
-    const char *missing = versions_bind(library);
+    if (h5.supported && !h5.H5VLstart_lib_state && !h5.H5VLopen_lib_context)
+        return "H5VLopen_lib_context";
     dl_iterate_phdr(find_own_code, &own_code);
-    inspect_bind(library);
-    lock_bind(library);
-    metadata_bind(library);
-    if (!missing)
-        h5.library = library;
-    return missing;
+    h5.library = library;
+    return NULL;
 }

@@ -21,17 +21,18 @@ struct host {
 #define X(name, symbol) const hid_t *name; /* NOLINT(bugprone-macro-parentheses) */
     HOST_IDENTIFIERS(X)
 #undef X
-
-    /* NULL in a serial library. A communicator is an int or a pointer, depending on the MPI. */
-    herr_t (*H5Pget_fapl_mpio)(hid_t fapl, void *comm, void *info);
-
-    /* NULL where the library was built without deprecated symbols. */
-    herr_t (*H5Eget_auto1)(herr_t (**print)(void *), void **data);
-    herr_t (*H5Eset_auto1)(herr_t (*print)(void *), void *data);
+#define X(result, name, parameters)                                                                \
+    result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+    HOST_OPTIONALS(X)
+    HOST_INTERNALS(X)
+    HOST_OPTIONAL_INTERNALS(X)
+#undef X
 
     void *library;
     unsigned version;
-    bool tested; /* a version whose behaviour we know; any other gets a plain passthrough */
+    bool supported; /* 1.14 or 2; any other gets a plain passthrough */
+    bool tested;    /* only then do we trust what HDF5 does not promise: see docs/host.md */
+    bool has_internals; /* all of HOST_INTERNALS */
 };
 
 extern struct host h5;

@@ -1,74 +1,36 @@
 #include "host/inspect.h"
 
-#include "host/errors.h"
 #include "host/versions.h"
-
-#include <dlfcn.h>
-
-#define INTERNALS(X)                                                                               \
-    X(void *, H5I_object_verify, (hid_t, H5I_type_t))                                              \
-    X(herr_t, H5P_peek, (void *, const char *, void *))                                            \
-    X(herr_t, H5S_get_select_bounds, (const void *, hsize_t *, hsize_t *))                         \
-    X(hsize_t, H5S_get_select_npoints, (const void *))                                             \
-    X(H5S_sel_type, H5S_get_select_type, (const void *))                                           \
-    X(int, H5S_get_simple_extent_dims, (const void *, hsize_t *, hsize_t *))                       \
-    X(int, H5T_cmp, (const void *, const void *, bool))                                            \
-    X(herr_t, H5T_convert, (void *, void *, void *, size_t, size_t, size_t, void *, void *))       \
-    X(size_t, H5T_get_size, (const void *))                                                        \
-    X(void *, H5T_path_find, (const void *, const void *))
-
-static struct {
-#define X(result, name, parameters)                                                                \
-    result(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
-    INTERNALS(X)
-#undef X
-} inner;
-
-static bool direct;
-
-void inspect_bind(void *library)
-{
-    direct = h5.tested && h5.version < HOST_VERSION(2, 3, 0);
-#define X(result, name, parameters)                                                                \
-    direct &= (*(void **)&inner.name = dlsym(library, #name)) != NULL;
-    INTERNALS(X)
-#undef X
-}
-
-bool inspect_knows_internals(void)
-{
-    return direct;
-}
 
 /* NULL also for a bad identifier, which the public function then refuses. */
 static void *object(hid_t id, H5I_type_t type)
 {
-    return direct ? inner.H5I_object_verify(id, type) : NULL;
+    return h5.has_internals ? h5.H5I_object_verify(id, type) : NULL;
 }
 
 hssize_t inspect_selected(hid_t space)
 {
     const void *found = object(space, H5I_DATASPACE);
-    return found ? (hssize_t)inner.H5S_get_select_npoints(found) : h5.H5Sget_select_npoints(space);
+    return found ? (hssize_t)h5.H5S_get_select_npoints(found) : h5.H5Sget_select_npoints(space);
 }
 
 H5S_sel_type inspect_selection_type(hid_t space)
 {
     const void *found = object(space, H5I_DATASPACE);
-    return found ? inner.H5S_get_select_type(found) : h5.H5Sget_select_type(space);
+    return found ? h5.H5S_get_select_type(found) : h5.H5Sget_select_type(space);
 }
 
 int inspect_extent(hid_t space, hsize_t *dims)
 {
     const void *found = object(space, H5I_DATASPACE);
-    return found ? inner.H5S_get_simple_extent_dims(found, dims, NULL)
+    return found ? h5.H5S_get_simple_extent_dims(found, dims, NULL)
                  : h5.H5Sget_simple_extent_dims(space, dims, NULL);
 }
 
 herr_t inspect_bounds(hid_t space, hsize_t *first, hsize_t *last)
 {
     const void *found = object(space, H5I_DATASPACE);
-    return found ? inner.H5S_get_select_bounds(found, first, last)
+    return found ? h5.H5S_get_select_bounds(found, first, last)
                  : h5.H5Sget_select_bounds(space, first, last);
 }
 
@@ -80,23 +42,23 @@ bool inspect_is_type(hid_t id)
 bool inspect_same_type(hid_t a, hid_t b)
 {
     const void *first = object(a, H5I_DATATYPE), *second = object(b, H5I_DATATYPE);
-    return first && second ? inner.H5T_cmp(first, second, false) == 0 : h5.H5Tequal(a, b) > 0;
+    return first && second ? h5.H5T_cmp(first, second, false) == 0 : h5.H5Tequal(a, b) > 0;
 }
 
 size_t inspect_type_size(hid_t type)
 {
     const void *found = object(type, H5I_DATATYPE);
-    return found ? inner.H5T_get_size(found) : h5.H5Tget_size(type);
+    return found ? h5.H5T_get_size(found) : h5.H5Tget_size(type);
 }
 
 void *inspect_conversion_path(hid_t from, hid_t to)
 {
     /* In earlier releases H5T_convert may take identifiers. */
-    if (!direct || h5.version < HOST_VERSION(1, 14, 6))
+    if (!h5.has_internals || h5.version < HOST_VERSION(1, 14, 6))
         return NULL;
     /* It caches the default conversion callback, where the program's call may have its own. */
     void *context = context_open();
-    void *path = inner.H5T_path_find(object(from, H5I_DATATYPE), object(to, H5I_DATATYPE));
+    void *path = h5.H5T_path_find(object(from, H5I_DATATYPE), object(to, H5I_DATATYPE));
     context_close(context);
     return path;
 }
@@ -104,26 +66,29 @@ void *inspect_conversion_path(hid_t from, hid_t to)
 herr_t inspect_convert(void *path, hid_t from, hid_t to, size_t count, void *values,
                        void *background)
 {
-    return path ? inner.H5T_convert(path, object(from, H5I_DATATYPE), object(to, H5I_DATATYPE),
-                                    count, 0, 0, values, background)
+    return path ? h5.H5T_convert(path, object(from, H5I_DATATYPE), object(to, H5I_DATATYPE), count,
+                                 0, 0, values, background)
                 : h5.H5Tconvert(from, to, count, values, background, H5P_DEFAULT);
 }
 
 herr_t inspect_property(hid_t list, const char *name, void *value)
 {
     void *found = object(list, H5I_GENPROP_LST);
-    return found ? inner.H5P_peek(found, name, value) : h5.H5Pget(list, name, value);
+    if (!h5.tested)
+        return -1;
+    return found ? h5.H5P_peek(found, name, value) : h5.H5Pget(list, name, value);
 }
 
 bool inspect_has_transform(hid_t dxpl)
 {
+    if (dxpl == *h5.default_dxpl)
+        return false;
     void *found = object(dxpl, H5I_GENPROP_LST), *transform = NULL;
     if (found)
-        return inner.H5P_peek(found, "data_transform", &transform) < 0 || transform;
+        return h5.H5P_peek(found, "data_transform", &transform) < 0 || transform;
     /* This one reports "none" as an error. */
-    struct quiet quiet = quiet_begin();
-    bool has = h5.H5Pget_data_transform(dxpl, NULL, 0) > 0;
-    quiet_end(quiet);
+    bool has;
+    QUIETLY(has = h5.H5Pget_data_transform(dxpl, NULL, 0) > 0);
     return has;
 }
 
@@ -142,7 +107,7 @@ bool inspect_links_load_whole_files(hid_t lapl)
     void *found = object(lapl, H5I_GENPROP_LST), *data;
     hid_t fapl = H5P_DEFAULT;
     H5L_elink_traverse_t chooser = NULL;
-    return !found || inner.H5P_peek(found, "external link fapl", &fapl) < 0 ||
+    return !found || h5.H5P_peek(found, "external link fapl", &fapl) < 0 ||
            h5.H5Pget_elink_cb(lapl, &chooser, &data) < 0 || chooser ||
            (fapl != H5P_DEFAULT && inspect_loads_whole_file(fapl));
 }

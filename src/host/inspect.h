@@ -7,11 +7,6 @@
 
 #include "host/host.h"
 
-void inspect_bind(void *library);
-
-/* Whether this is such a release, and shows its internal functions. */
-bool inspect_knows_internals(void);
-
 /* As H5Sget_select_npoints, H5Sget_select_type, H5Sget_simple_extent_dims, H5Sget_select_bounds. */
 hssize_t inspect_selected(hid_t space);
 H5S_sel_type inspect_selection_type(hid_t space);
@@ -30,7 +25,7 @@ void *inspect_conversion_path(hid_t from, hid_t to);
 herr_t inspect_convert(void *path, hid_t from, hid_t to, size_t count, void *values,
                        void *background);
 
-/* A property that is plain data, by HDF5's name for it. */
+/* A property that is plain data, by HDF5's name for it. It fails on an untested release. */
 herr_t inspect_property(hid_t list, const char *name, void *value);
 
 bool inspect_has_transform(hid_t dxpl);

@@ -3,8 +3,6 @@
 
 #include <stdbool.h>
 
-void lock_bind(void *library);
-
 /* False if another thread is inside HDF5, or if HDF5 has no lock. It never waits: that thread may
  * need something that this one holds. */
 bool lock_try(void);

@@ -1,7 +1,6 @@
 #include "host/lower.h"
 
 #include "base/table.h"
-#include "host/versions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,11 +20,6 @@ static struct registration {
     int value;
     char name[];
 } * registrations;
-
-void lower_lacks(const char *callback)
-{
-    FAIL(bad_value, "the connector below has no %s callback", callback);
-}
 
 static struct registration *registration_for(const struct options *options)
 {
@@ -50,8 +44,10 @@ static hid_t connector_id(const struct options *options)
         return known->id;
 
     struct quiet quiet = quiet_begin();
-    if (known->value == BUILT_IN_PASSTHROUGH || strcmp(known->name, "pass_through") == 0)
-        prepare_built_in_passthrough();
+    /* HDF5 1.14 registers its own passthrough only when it is first named. */
+    if (h5.H5VL_pass_through_register &&
+        (known->value == BUILT_IN_PASSTHROUGH || strcmp(known->name, "pass_through") == 0))
+        h5.H5VL_pass_through_register();
     known->id = *known->name ? h5.H5VLregister_connector_by_name(known->name, H5P_DEFAULT)
                              : h5.H5VLregister_connector_by_value(known->value, H5P_DEFAULT);
     quiet_end(quiet);
@@ -84,9 +80,7 @@ static void free_info(hid_t id, void *info)
 {
     if (!info)
         return;
-    hid_t errors = errors_save();
-    h5.H5VLfree_connector_info(id, info);
-    errors_restore(errors);
+    KEEPING_ERRORS(h5.H5VLfree_connector_info(id, info));
 }
 
 /* Passthroughs crash when they are asked without an info. Left to themselves they use native. */
@@ -121,9 +115,8 @@ uint64_t lower_stack(const struct options *options)
 {
     if (names_native(options))
         return 0;
-    struct quiet quiet = quiet_begin();
-    int value = value_of(connector_id(options));
-    quiet_end(quiet);
+    int value;
+    QUIETLY(value = value_of(connector_id(options)));
     uint64_t stack = 0;
     for (const char *info = options->under_info; value != H5_VOL_NATIVE; value = next_value(&info))
         stack = hash_bytes(stack, &value, sizeof value);
@@ -145,9 +138,7 @@ hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower)
         return H5I_INVALID_HID;
 
     uint64_t flags = 0;
-    hid_t errors = errors_save();
-    capabilities(id, info, &flags);
-    errors_restore(errors);
+    KEEPING_ERRORS(capabilities(id, info, &flags));
     *lower = (struct lower){.id = id,
                             .stack = lower_stack(options),
                             .native = only_passes_to_native(options, id),
@@ -174,16 +165,14 @@ static herr_t meet(struct lower *lower, void *file)
     lower->native |=
         lower->class->cap_flags & H5VL_CAP_FLAG_NATIVE_FILES && lower->class->dataset_cls.read;
     uint64_t flags = 0;
-    struct quiet quiet = quiet_begin();
-    lower->takes_chunks = lower->native &&
-                          BELOW(lower, introspect_cls.opt_query, file, H5VL_SUBCLS_DATASET,
-                                H5VL_NATIVE_DATASET_CHUNK_WRITE, &flags) >= 0 &&
-                          flags & H5VL_OPT_QUERY_SUPPORTED;
-    quiet_end(quiet);
+    QUIETLY(lower->takes_chunks = lower->native && h5.tested &&
+                                  LOWER(lower, introspect_cls.opt_query, file, H5VL_SUBCLS_DATASET,
+                                        H5VL_NATIVE_DATASET_CHUNK_WRITE, &flags) >= 0 &&
+                                  flags & H5VL_OPT_QUERY_SUPPORTED);
     return 0;
 }
 
-static void *open_native(const struct options *options, const struct file_opening *opening,
+static void *open_native(const struct options *options, const struct file_open_args *opening,
                          struct lower *lower)
 {
     if (!native.class) {
@@ -195,13 +184,13 @@ static void *open_native(const struct options *options, const struct file_openin
     }
     *lower = native;
     if (opening->fcpl < 0)
-        return BELOW_OBJECT(lower, file_cls.open, opening->name, opening->flags, opening->fapl,
+        return LOWER_OBJECT(lower, file_cls.open, opening->name, opening->flags, opening->fapl,
                             opening->dxpl, NULL);
-    return BELOW_OBJECT(lower, file_cls.create, opening->name, opening->flags, opening->fcpl,
+    return LOWER_OBJECT(lower, file_cls.create, opening->name, opening->flags, opening->fcpl,
                         opening->fapl, opening->dxpl, NULL);
 }
 
-void *lower_open(const struct options *options, const struct file_opening *opening,
+void *lower_open(const struct options *options, const struct file_open_args *opening,
                  struct lower *lower)
 {
     /* Native ignores the connector in the list, and copying one is a fifth of opening a file. */
@@ -217,12 +206,10 @@ void *lower_open(const struct options *options, const struct file_opening *openi
                      : h5.H5VLfile_create(opening->name, opening->flags, opening->fcpl, fapl,
                                           opening->dxpl, NULL);
     errors_unmute(printer);
-    close_keeping_errors(fapl);
+    close_keeping_errors(h5.H5Pclose, fapl);
     if (!file || meet(lower, file) >= 0)
         return file;
-    hid_t errors = errors_save();
-    h5.H5VLfile_close(file, lower->id, opening->dxpl, NULL);
-    errors_restore(errors);
+    KEEPING_ERRORS(h5.H5VLfile_close(file, lower->id, opening->dxpl, NULL));
     return NULL;
 }
 
@@ -243,10 +230,7 @@ void lower_release_all(bool closing)
     for (struct registration *known = registrations; known; known = known->next) {
         hid_t id = known->id;
         known->id = H5I_INVALID_HID;
-        if (id >= 0 && !closing) {
-            struct quiet quiet = quiet_begin();
-            h5.H5VLclose(id);
-            quiet_end(quiet);
-        }
+        if (id >= 0 && !closing)
+            QUIETLY(h5.H5VLclose(id));
     }
 }

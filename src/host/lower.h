@@ -22,13 +22,13 @@ extern bool call_is_fresh;
 
 /* Calls a callback of the connector below, as H5VLdataset_get and its kin would. Going through
  * those would print each error twice. We never ask for a request token: every call completes. */
-#define BELOW_OR(failure, lower, callback, ...)                                                    \
-    (call_is_fresh = false, (lower)->class->callback ? (lower)->class->callback(__VA_ARGS__)       \
-                                                     : (lower_lacks(#callback), (failure)))
-#define BELOW(lower, callback, ...) BELOW_OR(-1, lower, callback, __VA_ARGS__)
-#define BELOW_OBJECT(lower, callback, ...) BELOW_OR((void *)NULL, lower, callback, __VA_ARGS__)
-
-void lower_lacks(const char *callback);
+#define LOWER_OR(failure, lower, callback, ...)                                                    \
+    (call_is_fresh = false,                                                                        \
+     (lower)->class->callback                                                                      \
+         ? (lower)->class->callback(__VA_ARGS__)                                                   \
+         : (FAIL(bad_value, "the connector below has no %s callback", #callback), (failure)))
+#define LOWER(lower, callback, ...) LOWER_OR(-1, lower, callback, __VA_ARGS__)
+#define LOWER_OBJECT(lower, callback, ...) LOWER_OR((void *)NULL, lower, callback, __VA_ARGS__)
 
 /* A digest of the connectors that the options name, from the top down. Native alone is 0. */
 uint64_t lower_stack(const struct options *options);
@@ -39,7 +39,7 @@ bool lower_is_same(const struct lower *one, const struct lower *other);
 /* A copy of `fapl` that selects the connector that the options name, or an error. */
 hid_t lower_fapl(const struct options *options, hid_t fapl, struct lower *lower);
 
-struct file_opening {
+struct file_open_args {
     const char *name;
     unsigned flags;
     hid_t fcpl; /* negative to open a file that exists */
@@ -47,7 +47,7 @@ struct file_opening {
 };
 
 /* Opens or creates a file through the connector that the options name, and describes that. */
-void *lower_open(const struct options *options, const struct file_opening *opening,
+void *lower_open(const struct options *options, const struct file_open_args *opening,
                  struct lower *lower);
 
 herr_t lower_capabilities(const struct options *options, uint64_t *flags);

@@ -4,8 +4,6 @@
 
 #include "host/lower.h"
 
-void metadata_bind(void *library);
-
 /* Whether a file that is opened with this list reads metadata collectively. */
 bool metadata_is_collective(hid_t fapl);
 

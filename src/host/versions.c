@@ -1,55 +1,30 @@
 #include "host/versions.h"
 
-#include "host/errors.h"
 #include "host/scratch.h"
 
-#include <dlfcn.h>
-
-static herr_t (*start_state)(void), (*finish_state)(void);
-static herr_t (*open_context)(void **), (*close_context)(void *);
-static bool indexes_prepared;
+bool chunk_indexes_prepared;
 
 static bool version_2(void)
 {
     return h5.version >= HOST_VERSION(2, 0, 0);
 }
 
-const char *versions_bind(void *library)
-{
-    *(void **)&start_state = dlsym(library, "H5VLstart_lib_state");
-    *(void **)&finish_state = dlsym(library, "H5VLfinish_lib_state");
-    *(void **)&open_context = dlsym(library, "H5VLopen_lib_context");
-    *(void **)&close_context = dlsym(library, "H5VLclose_lib_context");
-    h5.tested = h5.version / 100 == HOST_VERSION(1, 14, 0) / 100 || h5.version / 10000 == 2;
-    return (start_state && finish_state) || (open_context && close_context) || !h5.tested
-               ? NULL
-               : "H5VLopen_lib_context";
-}
-
 void *context_open(void)
 {
     void *context = NULL;
-    if (open_context)
-        open_context(&context);
+    if (h5.H5VLopen_lib_context)
+        h5.H5VLopen_lib_context(&context);
     else
-        start_state();
+        h5.H5VLstart_lib_state();
     return context;
 }
 
 void context_close(void *context)
 {
-    if (close_context)
-        close_context(context);
+    if (h5.H5VLclose_lib_context)
+        h5.H5VLclose_lib_context(context);
     else
-        finish_state();
-}
-
-union chunk_write_args chunk_write_args(const hsize_t *offset, uint32_t filters, size_t size,
-                                        const void *data)
-{
-    if (version_2())
-        return (union chunk_write_args){.v2 = {offset, filters, size, data}};
-    return (union chunk_write_args){.v1 = {offset, filters, (uint32_t)size, data}};
+        h5.H5VLfinish_lib_state();
 }
 
 size_t open_dataset_bytes(void)
@@ -66,9 +41,9 @@ bool unregistering_flushes(void)
  * when we write what the program left open. So use each kind now, in a file in memory. */
 void prepare_chunk_indexes(void)
 {
-    if (indexes_prepared || !version_2())
+    if (chunk_indexes_prepared || !version_2())
         return;
-    indexes_prepared = true;
+    chunk_indexes_prepared = true;
 
     struct quiet quiet = quiet_begin();
     hid_t file = scratch_file(), dcpl = h5.H5Pcreate(*h5.dcpl_class);
@@ -88,17 +63,4 @@ void prepare_chunk_indexes(void)
     h5.H5Fclose(file);
     h5.H5Pclose(dcpl);
     quiet_end(quiet);
-}
-
-void prepare_built_in_passthrough(void)
-{
-    hid_t (*register_it)(void);
-    *(void **)&register_it = dlsym(h5.library, "H5VL_pass_through_register");
-    if (register_it)
-        register_it();
-}
-
-void versions_reset(void)
-{
-    indexes_prepared = false;
 }

@@ -1,5 +1,7 @@
 #include "log/box.h"
 
+const uint64_t no_offset[MAX_RANK];
+
 void coordinates_of(unsigned rank, const uint64_t *dims, uint64_t index, uint64_t *at)
 {
     for (unsigned d = rank; d-- > 1;) {
@@ -32,24 +34,6 @@ uint64_t box_of_range(unsigned rank, const uint64_t *dims, uint64_t index, uint6
         whole = whole && box->count[d] == dims[d];
     }
     return elements;
-}
-
-bool box_each_tile(unsigned rank, const struct box *box, const uint64_t *shape,
-                   bool (*visit)(const struct box *tile, void *context), void *context)
-{
-    struct box tile;
-    uint64_t tiles[MAX_RANK];
-    copy_coordinates(rank, tile.count, shape);
-    for (unsigned d = 0; d < rank; d++)
-        tiles[d] = (box->start[d] + box->count[d] - 1) / shape[d] - box->start[d] / shape[d] + 1;
-    for (uint64_t i = 0; i < volume(rank, tiles); i++) {
-        coordinates_of(rank, tiles, i, tile.start);
-        for (unsigned d = 0; d < rank; d++)
-            tile.start[d] = (tile.start[d] + box->start[d] / shape[d]) * shape[d];
-        if (!visit(&tile, context))
-            return false;
-    }
-    return true;
 }
 
 void slab_of(unsigned rank, const uint64_t *whole, uint64_t elements, uint64_t *slab)

@@ -38,6 +38,14 @@ static inline bool same_coordinates(unsigned rank, const uint64_t *a, const uint
     return true;
 }
 
+static inline bool none_larger(unsigned rank, const uint64_t *a, const uint64_t *b)
+{
+    for (unsigned d = 0; d < rank; d++)
+        if (a[d] > b[d])
+            return false;
+    return true;
+}
+
 static inline void copy_coordinates(unsigned rank, uint64_t *to, const uint64_t *from)
 {
     for (unsigned d = 0; d < rank; d++)
@@ -52,6 +60,9 @@ static inline uint64_t linear_index(unsigned rank, const uint64_t *dims, const u
     return index;
 }
 
+/* The origin of any array. */
+extern const uint64_t no_offset[MAX_RANK];
+
 void coordinates_of(unsigned rank, const uint64_t *dims, uint64_t index, uint64_t *at);
 
 /* How many elements of a box with these counts lie next to each other in an array of `dims`. */
@@ -61,10 +72,6 @@ uint64_t run_length(unsigned rank, const uint64_t *dims, const uint64_t *count);
  * volume. A range takes fewer than 2 * rank boxes. */
 uint64_t box_of_range(unsigned rank, const uint64_t *dims, uint64_t index, uint64_t length,
                       struct box *box);
-
-/* Calls `visit` for the whole tiles of this shape that a box meets, in order, until it fails. */
-bool box_each_tile(unsigned rank, const struct box *box, const uint64_t *shape,
-                   bool (*visit)(const struct box *tile, void *context), void *context);
 
 /* The leading part of `whole` that has at most `elements` elements and is one run in it. */
 void slab_of(unsigned rank, const uint64_t *whole, uint64_t elements, uint64_t *slab);

@@ -1,5 +1,7 @@
 #include "log/log.h"
 
+#include "log/grid.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -13,8 +15,8 @@ uint64_t log_tiles_touched(const struct log *log, const struct piece *piece)
     uint64_t tiles = 1;
     for (unsigned d = 0; d < log->rank; d++)
         if (piece->count[d] > 1)
-            tiles *= min_u64(piece->count[d], (piece_end(piece, d) - 1) / log->tile[d] -
-                                                  piece->start[d] / log->tile[d] + 1);
+            tiles *= min_u64(piece->count[d],
+                             grid_span(piece->start[d], piece_end(piece, d), log->tile[d]));
     return tiles;
 }
 
@@ -109,7 +111,9 @@ void log_empty(struct log *log)
 
 void log_drop_below(struct log *log, uint64_t row)
 {
-    size_t end = log->used;
+    if (!log->pieces || row <= log->low[0])
+        return;
+    size_t end = row < log->high[0] ? log->used : 0;
     log_empty(log);
     for (size_t offset = 0, next; offset < end; offset = next) {
         struct piece piece;
@@ -145,6 +149,17 @@ void log_clear(struct log *log)
 {
     log_empty(log);
     buffer_free(&log->buffer);
+}
+
+void log_move(struct log *to, struct log *from)
+{
+    uint64_t *low = to->low, *high = to->high;
+    buffer_free(&to->buffer);
+    *to = *from;
+    copy_coordinates(from->rank, to->low = low, from->low);
+    copy_coordinates(from->rank, to->high = high, from->high);
+    from->buffer = (struct buffer){0};
+    log_empty(from);
 }
 
 void log_check(const struct log *log)

@@ -54,4 +54,7 @@ void log_empty(struct log *log);
 /* Forgets everything and frees the buffer. */
 void log_clear(struct log *log);
 
+/* Hands over the pieces and their buffer. `to` loses its own, and keeps its `low` and `high`. */
+void log_move(struct log *to, struct log *from);
+
 void log_check(const struct log *log);

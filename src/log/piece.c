@@ -2,8 +2,6 @@
 
 #include "log/lattice.h"
 
-#include <string.h>
-
 /* Stored, a piece is this, then its starts, counts, steps, fields and values. */
 struct header {
     uint32_t n_fields, strided;

@@ -1,6 +1,7 @@
 #include "log/tiles.h"
 
 #include "log/bitmap.h"
+#include "log/grid.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ static struct visit *list_visits(const struct tiles *tiles, const struct piece *
 {
     const struct log *log = tiles->log;
     uint64_t size = log->tile[d], step = piece_step(piece, d), end = piece_end(piece, d);
-    uint64_t base = visit.tile * tiles->grid[d] - log->low[d] / size;
+    uint64_t base = visit.tile * tiles->range.count[d] - tiles->range.start[d];
     for (uint64_t at = piece->start[d]; at < end;) {
         uint64_t tile = at / size, boundary = (tile + 1) * size;
         visit.tile = base + tile;
@@ -63,8 +64,7 @@ void tiles_open(struct tiles *tiles, const struct log *log)
     tiles->next = tiles->end = NULL;
     if (!log->pieces)
         return;
-    for (unsigned d = 0; d < log->rank; d++)
-        tiles->grid[d] = (log->high[d] - 1) / log->tile[d] - log->low[d] / log->tile[d] + 1;
+    uint64_t in_range = grid_range(log->rank, log->low, log->high, log->tile, &tiles->range);
 
     struct visit *visits = (struct visit *)(log->buffer.bytes + log->used), *end = visits;
     for (size_t offset = 0, next; offset < log->used; offset = next) {
@@ -74,17 +74,9 @@ void tiles_open(struct tiles *tiles, const struct log *log)
     }
     size_t count = (size_t)(end - visits);
     if (!in_order(visits, count))
-        visits = sort(visits, end, count, volume(log->rank, tiles->grid));
+        visits = sort(visits, end, count, in_range);
     tiles->next = visits;
     tiles->end = visits + count;
-}
-
-void tiles_corner(const struct tiles *tiles, uint64_t index, uint64_t *corner)
-{
-    const struct log *log = tiles->log;
-    coordinates_of(log->rank, tiles->grid, index, corner);
-    for (unsigned d = 0; d < log->rank; d++)
-        corner[d] = (corner[d] + log->low[d] / log->tile[d]) * log->tile[d];
 }
 
 bool tiles_next(struct tiles *tiles, struct tile *tile)
@@ -97,7 +89,7 @@ bool tiles_next(struct tiles *tiles, struct tile *tile)
     while (tiles->next < tiles->end && tiles->next->tile == tile->index)
         tiles->next++;
     tile->end = tiles->next;
-    tiles_corner(tiles, tile->index, tile->box.start);
+    grid_corner(tile->log->rank, &tiles->range, tile->log->tile, tile->index, tile->box.start);
     copy_coordinates(tile->log->rank, tile->box.count, tile->log->tile);
     return true;
 }

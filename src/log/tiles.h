@@ -5,7 +5,7 @@
 
 struct tiles {
     const struct log *log;
-    uint64_t grid[MAX_RANK]; /* tiles in each dimension, counted from the log's low corner */
+    struct box range; /* of the tiles that the log's bounds meet */
     const struct visit *next, *end;
 };
 
@@ -28,8 +28,6 @@ void tiles_open(struct tiles *tiles, const struct log *log);
 
 /* Gives the tiles that were written to, in row-major order. */
 bool tiles_next(struct tiles *tiles, struct tile *tile);
-
-void tiles_corner(const struct tiles *tiles, uint64_t index, uint64_t *corner);
 
 /* `bitmap` has a bit for each byte of a tile, and is in use until the next survey. */
 void tile_survey(struct tile *tile, uint64_t *bitmap);

@@ -1,10 +1,8 @@
 /* Drains with every rank present. */
 #include "base/memory.h"
-#include "defer/drain.h"
-#include "defer/hold.h"
-#include "defer/reports.h"
-#include "defer/room.h"
-#include "defer/workspace.h"
+#include "buffer/budget.h"
+#include "buffer/drain.h"
+#include "buffer/policy.h"
 #include "mpi/compressed.h"
 #include "mpi/exchange.h"
 #include "mpi/journal.h"
@@ -18,16 +16,16 @@ static const char failed_elsewhere[] = "the write failed on another rank";
 /* Each word becomes the largest of any rank's. */
 struct outcome {
     uint64_t damaged, runs;
-    struct stake stake;
+    struct run_cost cost;
 };
 
 /* Ends an exchange with a barrier, since no rank may read before the others have written. A dataset
  * that has lost data must fail its reads on every rank. */
-static struct outcome conclude(struct exchange *exchange, struct stake stake)
+static struct outcome conclude(struct exchange *exchange, struct run_cost cost)
 {
     exchange_finish(exchange);
     replay_trim(exchange->shared);
-    struct outcome outcome = {false, exchange->runs, stake};
+    struct outcome outcome = {false, exchange->runs, cost};
     for (unsigned i = 0; i < exchange->count; i++)
         outcome.damaged |= exchange->datasets[i]->damaged;
     agree(exchange->shared, &outcome, sizeof outcome);
@@ -47,14 +45,14 @@ static void add_slot(struct exchange *exchange, unsigned slot)
     struct dataset *dataset = shared->slot[slot].dataset;
     const struct entry *entry = journal_entry(shared, slot);
     struct timing outer = phase_enter(dataset, PHASE_MERGE);
-    if (dataset->profile->filtered)
+    if (dataset->layout->filtered)
         compressed_write(shared, slot);
 
     struct records records;
     struct replay replay;
     records_open(&records, shared, slot, shared->rank, entry);
     replay_begin(&replay, shared, dataset);
-    while (!dataset->profile->filtered && !entry->settled && records_next(&records))
+    while (!dataset->layout->filtered && !entry->written && records_next(&records))
         replay_add(&replay, &records.piece);
     exchange->runs += replay.runs;
     exchange_add(exchange, dataset, &replay.log);
@@ -67,43 +65,41 @@ static void close_slot(struct journaled *slot, enum drain_reason reason)
     struct dataset *dataset = slot->dataset;
     memory_free(slot->entries);
     memory_refund(slot->charge);
-    workspace_unpin();
+    workspace_pins--;
     dataset->counters.drains[reason]++;
     dataset->counters.peak_memory = max_u64(dataset->counters.peak_memory, slot->bytes);
-    dataset->journal_slot = 0;
-    if (!dataset_pending(dataset))
-        hold_release(dataset);
+    drain_unpin(dataset);
 }
 
 void shared_drain(struct file *file, enum drain_reason reason)
 {
-    static struct exchange exchange;
+    struct exchange exchange;
     struct shared *shared = file->shared;
-    if (!shared->slots)
+    if (!shared->slots || file->drains)
         return;
-    room_for_bytes(file, journal_drain_bytes(shared));
-    /* Until every rank is here, one may still be settling part of this rank's journal. */
+    budget_make_room(file, journal_drain_bytes(shared));
+    /* Until every rank is here, one may still be writing through part of this rank's journal. */
     exchange_begin(&exchange, shared, shared->slots);
     journal_sync(shared);
-    struct errand errand = errand_begin();
+    struct drain drain = drain_begin(shared->file);
     for (unsigned slot = 1; slot <= shared->slots; slot++)
         add_slot(&exchange, slot);
     exchange.runs += shared->spent;
-    struct outcome outcome = conclude(&exchange, shared->stake);
+    struct outcome outcome = conclude(&exchange, shared->cost);
 
     for (unsigned slot = 1; slot <= shared->slots; slot++)
         close_slot(&shared->slot[slot], reason);
-    bool merged = stake_note_outcome(outcome.stake, outcome.runs);
+    bool merged = risk_note_outcome(outcome.cost, outcome.runs);
     if (reason != DRAIN_REQUEST)
-        habits_judge(&shared->habits, merged && shared->calls > BREAK_EVEN_CALLS);
+        policy_judge(&shared->usage, merged && shared->calls > BREAK_EVEN_CALLS);
     list_remove(&shared->in_journaling);
     shared->slots = 0;
     shared->calls = 0;
-    shared->stake = (struct stake){0};
+    shared->cost = (struct run_cost){0};
     shared->spent = 0;
     shared->looked_alone = false;
     journal_reset(shared);
-    errand_end(errand);
+    drain_end(drain);
 }
 
 static int by_token(const void *a, const void *b)
@@ -116,7 +112,7 @@ static int by_token(const void *a, const void *b)
  * across ranks. Runs that lie between other ranks' can be merged in no other way. */
 static void write_logs_together(struct shared *shared, enum drain_reason reason)
 {
-    static struct exchange exchange;
+    struct exchange exchange;
     struct dataset *datasets[SLOTS_MAX];
     unsigned count = 0;
     /* Making room for it could drain the very logs. */
@@ -136,19 +132,19 @@ static void write_logs_together(struct shared *shared, enum drain_reason reason)
         return;
 
     exchange_begin(&exchange, shared, count);
-    struct errand errand = errand_begin();
+    struct drain drain = drain_begin(shared->file);
     for (unsigned i = 0; i < count; i++) {
         struct timing outer = phase_enter(datasets[i], PHASE_MERGE);
         exchange_add(&exchange, datasets[i], &datasets[i]->log);
         log_clear(&datasets[i]->log);
         phase_leave(outer);
     }
-    conclude(&exchange, (struct stake){0});
+    conclude(&exchange, (struct run_cost){0});
     for (unsigned i = 0; i < count; i++) {
         datasets[i]->counters.drains[reason]++;
         drain_discard(datasets[i]);
     }
-    errand_end(errand);
+    drain_end(drain);
 }
 
 void shared_sync(struct file *file, enum drain_reason reason)
@@ -158,7 +154,7 @@ void shared_sync(struct file *file, enum drain_reason reason)
     mpi.Finalized(&finalized);
     if (finalized && shared->slots)
         file_fail(file, "(any)", "MPI was finalized first");
-    if (finalized)
+    if (finalized || file->drains)
         return;
     shared_drain(file, reason);
     if (shared->buffers && file->mpi == MPI_MODE_RELAXED)

@@ -1,12 +1,10 @@
 #include "mpi/compressed.h"
 
-#include "defer/emit.h"
-#include "defer/errand.h"
-#include "defer/reports.h"
-#include "defer/transfer.h"
-#include "defer/workspace.h"
+#include "host/dxpl.h"
+#include "host/versions.h"
 #include "mpi/journal.h"
 #include "mpi/replay.h"
+#include "store/store.h"
 
 enum {
     ERROR_TEXT_MAX = 1024
@@ -58,16 +56,15 @@ static void write_below(struct shared *shared, struct dataset *dataset, hid_t me
 {
     struct handle *handle = dataset_handle(dataset);
     struct timing outer = phase_enter(dataset, PHASE_WRITE);
-    struct errand errand = errand_begin();
+    struct internal_call internal = internal_begin();
     /* By default HDF5 would hold every chunk in memory at once, and MPI-IO rewrite the gaps. */
-    hid_t dxpl = transfer_chunk_by_chunk();
+    hid_t dxpl = dxpl_chunk_by_chunk();
     mpi_handle handler = trap_errors(shared);
-    bool failed =
-        BELOW(lower_of(handle), dataset_cls.write, 1, &handle->below, &dataset->profile->type,
-              &memory_space, &file_space, dxpl, &values, NULL) < 0;
+    bool failed = BELOW(handle, dataset_cls.write, 1, &handle->below, &dataset->layout->type,
+                        &memory_space, &file_space, dxpl, &values, NULL) < 0;
     if (untrap_errors(shared, handler) || failed)
         dataset_fail(dataset);
-    errand_end(errand);
+    internal_end(internal);
     h5.H5Pclose(dxpl);
     phase_leave(outer);
 }
@@ -75,26 +72,28 @@ static void write_below(struct shared *shared, struct dataset *dataset, hid_t me
 static void write_part(struct replay *replay)
 {
     struct dataset *dataset = replay->dataset;
-    const struct profile *profile = dataset->profile;
+    const struct layout *layout = dataset->layout;
     unsigned char *packed = replay_packing_room(replay);
-    struct io io = io_open(dataset);
+    struct io io;
+    bool open = io_open(&io, dataset);
     struct box_union selection;
     struct tiles tiles;
     struct tile tile;
     uint64_t elements = 0, shape[MAX_RANK];
-    union_begin(&selection, profile->rank, profile->dims);
+    union_begin(&selection, layout->rank, dataset->dims);
     tiles_open(&tiles, &replay->log);
-    while (tiles_next(&tiles, &tile)) {
-        tile_survey(&tile, workspace_bitmap());
-        elements += emit_pack(&io, &tile, &selection, packed + elements * profile->element);
+    while (open && tiles_next(&tiles, &tile)) {
+        tile_survey(&tile, io.workspace.bitmap);
+        elements += store_pack(&io, &tile, &selection, packed + elements * layout->element);
     }
-    io_close(&io);
+    if (io_close(&io) < 0)
+        dataset_fail(dataset);
 
     unsigned rank = union_shape(&selection, elements, shape);
     hid_t memory_space = h5.H5Screate_simple((int)rank, shape, NULL);
     hid_t file_space = union_finish(&selection);
     dataset->counters.count[COUNT_WRITES_OUT]++;
-    dataset->counters.count[COUNT_BYTES_OUT] += elements * profile->element;
+    dataset->counters.count[COUNT_BYTES_OUT] += elements * layout->element;
     write_below(replay->shared, dataset, memory_space, file_space, packed);
     h5.H5Sclose(memory_space);
     h5.H5Sclose(file_space);

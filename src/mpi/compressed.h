@@ -3,5 +3,5 @@
 
 #include "mpi/state.h"
 
-/* Collective, during an errand. */
+/* Collective, inside a drain. */
 void compressed_write(struct shared *shared, unsigned slot);

@@ -1,100 +1,61 @@
 /* What one rank can say by itself about its part of a collective call. */
-#include "defer/errand.h"
-#include "defer/transfer.h"
+#include "host/dxpl.h"
+#include "host/versions.h"
 #include "mpi/shared.h"
 #include "mpi/state.h"
-
-enum {
-    /* Beyond these, moving the data costs more than the call. */
-    LARGE_WRITE = 256 << 10,
-    LARGE_RUN = 64 << 10
-};
 
 /* In a file that was made serially, chunks may be missing. Each rank would allocate its own. */
 static bool has_all_chunks(struct dataset *dataset)
 {
-    struct profile *profile = dataset->profile;
+    struct shared_dataset *state = state_of(dataset);
     /* Asking opens the chunk index, which under collective metadata all ranks must do or none. */
-    if (profile->allocation == ALLOCATION_UNKNOWN && !dataset->file->collective_metadata) {
-        struct errand errand = errand_begin();
-        profile->allocation =
-            dataset_status(dataset) == H5D_SPACE_STATUS_ALLOCATED ? ALLOCATED : NOT_ALLOCATED;
-        errand_end(errand);
-    }
-    return profile->allocation == ALLOCATED_EARLY || profile->allocation == ALLOCATED;
+    if (state->allocation == ALLOCATION_UNKNOWN && !dataset->file->collective_metadata)
+        INTERNALLY(state->allocation =
+                       handle_space_status(dataset_handle(dataset)) == H5D_SPACE_STATUS_ALLOCATED
+                           ? ALLOCATED
+                           : NOT_ALLOCATED);
+    return state->allocation == ALLOCATED_EARLY || state->allocation == ALLOCATED;
 }
 
 /* A compressed chunk has no address until every rank has written it, and native goes on serving
  * one that it has cached. */
-static bool examine_compressed(struct write *write)
+static bool examine_compressed(struct request *write)
 {
     const struct dataset *dataset = write->handle->dataset;
-    const struct profile *profile = dataset->profile;
+    const struct layout *layout = dataset->layout;
     if (!write->conversion->identical)
-        return write_refuse(write, FORWARD_TYPE);
-    if (profile->raw_edges || profile->filter_may_go)
-        return write_refuse(write, FORWARD_LAYOUT);
+        return request_refuse(write, FORWARD_TYPE);
+    if (layout->raw_edges || layout->filter_may_go)
+        return request_refuse(write, FORWARD_LAYOUT);
     /* A drain takes a collective step for each chunk, and these are encoded only once anyway. */
     if (write->located && write->file.form == DENSE &&
-        write_bytes(write) == chunk_bytes_touched(profile, &write->file) &&
-        write->file.elements > volume(profile->rank, profile->chunk))
-        return write_refuse(write, FORWARD_LARGE);
-    if (dataset->read_alone)
-        return write_refuse(write, FORWARD_OBSERVED);
-    if (!dataset->written && !dataset->habits.reopened)
-        return write_refuse(write, FORWARD_FIRST);
-    return dataset->file->mpi == MPI_MODE_RELAXED || write_refuse(write, FORWARD_COMPRESSED);
+        request_bytes(write) == layout_bytes_touched(layout, write->file.start, write->file.end) &&
+        write->file.elements > volume(layout->rank, layout->chunk))
+        return request_refuse(write, FORWARD_LARGE);
+    if (state_of(dataset)->read_alone)
+        return request_refuse(write, FORWARD_OBSERVED);
+    if (!dataset->history.written && !dataset->usage.reopened)
+        return request_refuse(write, FORWARD_FIRST);
+    return dataset->file->mpi == MPI_MODE_RELAXED || request_refuse(write, FORWARD_COMPRESSED);
 }
 
-static bool is_large(const struct write *write)
-{
-    const struct dataset *dataset = write->handle->dataset;
-    uint64_t bytes = write_bytes(write);
-    return bytes > min_u64(LARGE_WRITE, dataset->file->shared->journal_size / 4) ||
-           (bytes >= LARGE_RUN && write->file.form == DENSE && !dataset->profile->filtered &&
-            bytes / profile_runs(dataset->profile, write->file.count, NULL) >= LARGE_RUN);
-}
-
-bool shared_examine(struct write *write)
+bool shared_examine(struct request *write)
 {
     struct dataset *dataset = dataset_of(write->handle);
     if (!dataset || !dataset_may_buffer(dataset) || !dataset->file->shared ||
         dataset->file->mounted)
-        return write_refuse(write, dataset ? file_obstacle(dataset->file) : FORWARD_FILE);
-    if (!write_examine(write) &&
+        return request_refuse(write, dataset ? file_obstacle(dataset->file) : FORWARD_FILE);
+    if (!state_of(dataset))
+        return request_refuse(write, FORWARD_MEMORY);
+    if (!request_examine(write) &&
         (write->reason != FORWARD_SELECTION || !selects_nothing(write->file_space) ||
-         !shared_is_acceptable(write, true) || !write_examine_type(write)))
+         !request_is_valid_write(write) || !request_examine_type(write)))
         return false;
-    if (write->located && is_large(write))
-        return write_refuse(write, FORWARD_LARGE);
-    if (transfer_refuses_selection_io(write->dxpl))
-        return write_refuse(write, FORWARD_TRANSFER);
-    return dataset->profile->filtered
+    if (write->located && write_is_large(write, dataset->file->shared->journal_size))
+        return request_refuse(write, FORWARD_LARGE);
+    if (dxpl_refuses_selection_io(write->dxpl))
+        return request_refuse(write, FORWARD_TRANSFER);
+    return dataset->layout->filtered
                ? examine_compressed(write)
-               : has_all_chunks(dataset) || write_refuse(write, FORWARD_LAYOUT);
-}
-
-bool shared_is_acceptable(const struct write *write, bool writing)
-{
-    if (write->file_space == H5S_BLOCK || write->memory_space == H5S_PLIST)
-        return false;
-    struct quiet quiet = quiet_begin();
-    hid_t own = space_is_identifier(write->file_space)
-                    ? H5I_INVALID_HID
-                    : dataset_get(write->handle, H5VL_DATASET_GET_SPACE);
-    hid_t file = own < 0 ? write->file_space : own;
-    hid_t memory = space_is_identifier(write->memory_space) ? write->memory_space : file;
-    hid_t type = dataset_get(write->handle, H5VL_DATASET_GET_TYPE);
-    hssize_t elements = h5.H5Sget_select_npoints(file);
-    bool acceptable =
-        h5.H5Sselect_valid(file) > 0 && h5.H5Sselect_valid(memory) > 0 &&
-        (writing ? h5.H5Tcompiler_conv(write->memory_type, type)
-                 : h5.H5Tcompiler_conv(type, write->memory_type)) >= 0 &&
-        (write->file_space == H5S_PLIST ||
-         (elements == h5.H5Sget_select_npoints(memory) && (write->buffer || !elements)));
-    h5.H5Tclose(type);
-    if (own >= 0)
-        h5.H5Sclose(own);
-    quiet_end(quiet);
-    return acceptable;
+               : has_all_chunks(dataset) || request_refuse(write, FORWARD_LAYOUT);
 }

@@ -1,10 +1,7 @@
 #include "mpi/exchange.h"
 
 #include "base/memory.h"
-#include "defer/emit.h"
-#include "defer/reports.h"
-#include "defer/room.h"
-#include "mpi/journal.h"
+#include "buffer/budget.h"
 
 enum {
     /* An owner gets this much in a row, so that few of them meet in a file system's stripe. */
@@ -41,21 +38,34 @@ void exchange_begin(struct exchange *exchange, struct shared *shared, unsigned e
 static int owner_of(const struct exchange *exchange, const struct tile *tile)
 {
     const struct shared *shared = exchange->shared;
-    const struct profile *profile = exchange->datasets[exchange->count]->profile;
+    const struct dataset *dataset = exchange->datasets[exchange->count];
+    const struct layout *layout = dataset->layout;
     uint64_t number = 0, ranks = (uint64_t)shared->ranks;
-    for (unsigned d = 0; d < profile->rank; d++)
-        number = number * ((profile->dims[d] - 1) / profile->tile[d] + 1) +
-                 tile->box.start[d] / profile->tile[d];
+    for (unsigned d = 0; d < layout->rank; d++)
+        number = number * grid_span(0, dataset->dims[d], layout->tile[d]) +
+                 tile->box.start[d] / layout->tile[d];
     uint64_t domain = min_u64(DOMAIN_BYTES, journal_size_for(shared->file) / 4);
     uint64_t first = exchange->count * ranks / exchange->expected;
-    return (int)((first + number / max_u64(1, domain / profile->tile_bytes)) % ranks);
+    return (int)((first + number / max_u64(1, domain / layout->tile_bytes)) % ranks);
 }
 
-static bool load_part(const struct tile *tile, const struct visit *visit, struct piece *piece,
-                      struct clip *clip)
+/* The parts of a tile's pieces that lie in it. Start with `next` at the tile's first visit. */
+struct parts {
+    const struct visit *next;
+    struct piece whole, part;
+    struct clip clip;
+};
+
+static bool next_part(const struct tile *tile, struct parts *parts)
 {
-    log_load(tile->log, visit->piece, piece);
-    return piece_clip(piece, &tile->box, clip);
+    while (parts->next < tile->end) {
+        log_load(tile->log, parts->next++->piece, &parts->whole);
+        if (piece_clip(&parts->whole, &tile->box, &parts->clip)) {
+            parts->part = piece_cropped(&parts->whole, &parts->clip);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* What the tile takes in a parcel, or 0 if this rank had better write it. */
@@ -63,19 +73,14 @@ static size_t parcel_bytes(const struct exchange *exchange, const struct tile *t
 {
     const struct dataset *dataset = exchange->datasets[exchange->count];
     size_t stored = 0, values = 0, runs = 0;
-    for (const struct visit *visit = tile->visits; visit < tile->end; visit++) {
-        struct piece piece;
-        struct clip clip;
-        if (!load_part(tile, visit, &piece, &clip))
-            continue;
-        struct piece part = piece_cropped(&piece, &clip);
-        if (!replay_always_fits(exchange->shared, dataset, &part))
+    for (struct parts parts = {tile->visits}; next_part(tile, &parts);) {
+        if (!replay_always_fits(exchange->shared, dataset, &parts.part))
             return 0;
-        stored += sizeof(label) + piece_stored_size(&part);
-        values += piece_bytes(&part);
-        runs += profile_runs(dataset->profile, part.count, part.step);
+        stored += sizeof(label) + piece_stored_size(&parts.part);
+        values += piece_bytes(&parts.part);
+        runs += dataset_runs(dataset, parts.part.count, parts.part.step);
     }
-    return values < min_u64(dataset->profile->tile_bytes, runs * LONG_RUN) ? stored : 0;
+    return values < min_u64(dataset->layout->tile_bytes, runs * LONG_RUN) ? stored : 0;
 }
 
 /* A tile goes whole or not at all, so that a rank's own overwrites keep their order. */
@@ -86,20 +91,15 @@ static bool keep_for_owner(const struct tile *tile, void *context)
     struct buffer *parcel = &exchange->peers[owner].parcel;
     size_t used = (size_t)exchange->sizes[owner], bytes = parcel_bytes(exchange, tile);
     if (!bytes || used + bytes > PARCEL_MAX ||
-        !room_grow(exchange->shared->file, parcel, used + bytes, used / 4))
+        !budget_grow(exchange->shared->file, parcel, used + bytes, used / 4))
         return false;
     exchange->sizes[owner] += (int64_t)bytes;
 
     unsigned char *at = parcel->bytes + used;
-    for (const struct visit *visit = tile->visits; visit < tile->end; visit++) {
-        struct piece piece;
-        struct clip clip;
-        if (!load_part(tile, visit, &piece, &clip))
-            continue;
-        struct piece part = piece_cropped(&piece, &clip);
+    for (struct parts parts = {tile->visits}; next_part(tile, &parts);) {
         *(label *)at = exchange->count;
-        piece_copy_cropped(&piece, &clip, piece_store(&part, at + sizeof(label)));
-        at += sizeof(label) + piece_stored_size(&part);
+        piece_copy_cropped(&parts.whole, &parts.clip, piece_store(&parts.part, at + sizeof(label)));
+        at += sizeof(label) + piece_stored_size(&parts.part);
     }
     return true;
 }
@@ -107,9 +107,7 @@ static bool keep_for_owner(const struct tile *tile, void *context)
 void exchange_add(struct exchange *exchange, struct dataset *dataset, const struct log *log)
 {
     exchange->datasets[exchange->count] = dataset;
-    if (log->pieces)
-        exchange->runs +=
-            emit_exactly(dataset, log, exchange->peers ? keep_for_owner : NULL, exchange);
+    exchange->runs += replay_store(dataset, log, exchange->peers ? keep_for_owner : NULL, exchange);
     exchange->count++;
 }
 
@@ -117,7 +115,7 @@ static void write_parcels(struct exchange *exchange, int first, int end)
 {
     for (unsigned index = 0; index < exchange->count; index++) {
         struct dataset *dataset = exchange->datasets[index];
-        struct piece piece = {dataset->profile->rank, .element = dataset->profile->element};
+        struct piece piece = {dataset->layout->rank, .element = dataset->layout->element};
         struct timing outer = phase_enter(dataset, PHASE_MERGE);
         struct replay replay;
         replay_begin(&replay, exchange->shared, dataset);
@@ -151,7 +149,8 @@ static bool reserve_inbox(const struct exchange *exchange, struct buffer *inbox)
         largest = max_u64(largest, size);
     }
     size_t wanted = max_u64(largest, min_u64(all, 2 * journal_size_for(shared->file)));
-    return room_grow(shared->file, inbox, wanted, 0) || room_grow(shared->file, inbox, largest, 0);
+    return budget_grow(shared->file, inbox, wanted, 0) ||
+           budget_grow(shared->file, inbox, largest, 0);
 }
 
 /* Neighbouring ranks mostly have neighbouring data, so a small inbox takes them in order. */

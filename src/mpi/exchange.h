@@ -20,7 +20,7 @@ struct exchange {
 void exchange_begin(struct exchange *exchange, struct shared *shared, unsigned expected);
 
 /* Writes the log's tiles or keeps them for their owners. Every rank adds the same datasets in the
- * same order, during an errand, with the workspace reserved. */
+ * same order, inside a drain, with the workspace reserved. */
 void exchange_add(struct exchange *exchange, struct dataset *dataset, const struct log *log);
 
 /* Collective. On return this rank has written its share. */

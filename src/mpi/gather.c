@@ -1,8 +1,6 @@
 #include "mpi/gather.h"
 
 #include "base/memory.h"
-#include "defer/reports.h"
-#include "report/report.h"
 
 #include <stdlib.h>
 
@@ -35,8 +33,8 @@ static void receive_report(struct shared *shared, int from)
 void gather_reports(struct shared *shared)
 {
     struct file *file = shared->file;
-    LIST_EACH (link, &file->datasets)
-        reports_harvest(OWNER(link, struct dataset, in_file));
+    EACH_DATASET (dataset, &file->datasets, in_file)
+        dataset_report(dataset);
     if (file->report) {
         struct counters traffic = {0};
         traffic.count[COUNT_MPI_CALLS] = file->counters.count[COUNT_MPI_CALLS];
@@ -58,13 +56,13 @@ void hand_over_report(struct file *file, bool root)
 {
     size_t size = 0;
     struct report *own = file->report;
-    file->report = root && file->destination ? destination_report(file->destination) : NULL;
+    file->report = root && file->destination ? file->destination->report : NULL;
     void *packed = own && file->report ? report_pack(own, &size) : NULL;
     if (packed)
         report_add_packed(file->report, packed, size);
     if (!root && file->destination)
-        destination_delegate(file->destination);
-    reports_note(file);
+        file->destination->delegated = true;
+    file_report(file);
     free(packed);
     report_free(own);
 }

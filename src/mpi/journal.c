@@ -1,16 +1,13 @@
 #include "mpi/journal.h"
 
 #include "base/memory.h"
-#include "defer/room.h"
+#include "buffer/budget.h"
 #include "host/versions.h"
 #include "mpi/replay.h"
 #include "mpi/window.h"
+#include "request/deliver.h"
 
 #include <string.h>
-
-enum {
-    JOURNAL_MAX = 256 << 20
-};
 
 _Static_assert(sizeof(struct window_header) <= sizeof(struct entry), "it has the place of one");
 
@@ -21,12 +18,6 @@ struct record {
 static struct record *record_at(const struct shared *shared, int64_t offset)
 {
     return (struct record *)(shared->journal + offset);
-}
-
-/* The rest of the budget is for draining it, for held datasets and for other files. */
-size_t journal_size_for(const struct file *file)
-{
-    return min_u64(file->budget / 8, JOURNAL_MAX) / 64 * 64;
 }
 
 void journal_sync(struct shared *shared)
@@ -50,7 +41,7 @@ bool journal_open(struct shared *shared)
     shared->slot = memory_zalloc((shared->slots_max + 1) * sizeof *shared->slot);
     shared->why_no_window = FORWARD_MEMORY;
     if (any_rank(shared, !shared->slot || !replay_reserve(shared) ||
-                             !room_for_bytes(file, 2 * shared->journal_size)) ||
+                             !budget_make_room(file, 2 * shared->journal_size)) ||
         !window_open(shared, (size_t)entry_offset(shared->slots_max + 1))) {
         memory_free(shared->slot);
         buffer_free(&shared->replay);
@@ -86,7 +77,7 @@ static unsigned char *into_journal(const struct piece *piece, void *context)
     to->appendix->unfit = !replay_always_fits(shared, to->dataset, piece);
     if (to->appendix->unfit || !window_reaches(shared, shared->journal_used + size))
         return NULL;
-    to->appendix->runs += profile_runs(to->dataset->profile, piece->count, piece->step);
+    to->appendix->runs += dataset_runs(to->dataset, piece->count, piece->step);
     to->appendix->tiles += log_tiles_touched(&to->dataset->log, piece);
 
     int64_t offset = (int64_t)shared->journal_used;
@@ -101,30 +92,30 @@ static unsigned char *into_journal(const struct piece *piece, void *context)
     return piece_store(piece, record + 1);
 }
 
-/* Leaves `settled` alone, which another rank may be setting. */
+/* Leaves `written` alone, which another rank may be setting. */
 static void publish(struct shared *shared, unsigned slot, const struct entry *from)
 {
     struct entry *entry = journal_entry(shared, slot);
     journal_sync(shared);
-    entry->hull = from->hull;
-    entry->rhythm = from->rhythm;
+    entry->footprint = from->footprint;
+    entry->spacing = from->spacing;
     entry->first = from->first;
     entry->last = from->last;
     entry->end = from->end;
     journal_sync(shared);
 }
 
-bool journal_append(struct shared *shared, unsigned slot, const struct write *write,
-                    const struct hull *hull, struct appendix *appendix)
+bool journal_append(struct shared *shared, unsigned slot, const struct request *write,
+                    const struct footprint *footprint, struct appendix *appendix)
 {
     *appendix = (struct appendix){slot, shared->journal_used, *journal_entry(shared, slot)};
     struct appending to = {shared, write->handle->dataset, appendix, appendix->entry};
-    if (write->located && !write_deliver(write, into_journal, &to)) {
+    if (write->located && !request_deliver(write, into_journal, &to)) {
         journal_undo(shared, appendix);
         return false;
     }
-    hull_add(&to.entry.hull, hull);
-    rhythm_add(&to.entry.rhythm, hull);
+    footprint_add(&to.entry.footprint, footprint);
+    spacing_add(&to.entry.spacing, footprint);
     publish(shared, slot, &to.entry);
     return true;
 }
@@ -140,13 +131,13 @@ void journal_undo(struct shared *shared, const struct appendix *appendix)
 bool records_open(struct records *records, struct shared *shared, unsigned slot, int rank,
                   const struct entry *entry)
 {
-    const struct profile *profile = shared->slot[slot].dataset->profile;
+    const struct layout *layout = shared->slot[slot].dataset->layout;
     *records = (struct records){shared->journal + entry->first,
                                 .start = entry->first,
                                 .at = entry->first,
                                 .end = entry->end,
                                 .calls = shared->calls,
-                                .piece = {.rank = profile->rank, .element = profile->element}};
+                                .piece = {.rank = layout->rank, .element = layout->element}};
     if (rank == shared->rank || !entry->first || entry->end <= entry->first)
         return true;
     size_t size = (size_t)(entry->end - entry->first);

@@ -2,26 +2,24 @@
  * It holds a header, an entry for each slot, and then records, chained by slot. */
 #pragma once
 
-#include "defer/write.h"
 #include "mpi/state.h"
+#include "request/request.h"
 
 struct entry {
-    int64_t settled; /* some rank has written this data to the file, alone */
+    int64_t written; /* some rank has written this data to the file, alone */
     int64_t first, last, end;
-    struct hull hull;
-    struct rhythm rhythm;
+    struct footprint footprint;
+    struct spacing spacing;
 };
 
-static inline bool entry_meets(const struct entry *entry, const struct hull *wanted)
+static inline bool entry_meets(const struct entry *entry, const struct footprint *wanted)
 {
-    return hulls_meet(&entry->hull, wanted) && rhythm_meets(&entry->rhythm, wanted);
+    return footprints_meet(&entry->footprint, wanted) && spacing_meets(&entry->spacing, wanted);
 }
 
 /* Collective. False, on every rank, if there is no window to be had. */
 bool journal_open(struct shared *shared);
 void journal_close(struct shared *shared);
-
-size_t journal_size_for(const struct file *file);
 
 /* About what draining it takes, if it is not to go in parts. */
 static inline size_t journal_drain_bytes(const struct shared *shared)
@@ -51,8 +49,8 @@ struct appendix {
 };
 
 /* False, with nothing appended, if it does not fit. */
-bool journal_append(struct shared *shared, unsigned slot, const struct write *write,
-                    const struct hull *hull, struct appendix *appendix);
+bool journal_append(struct shared *shared, unsigned slot, const struct request *write,
+                    const struct footprint *footprint, struct appendix *appendix);
 void journal_undo(struct shared *shared, const struct appendix *appendix);
 
 /* Once every rank is known to have left the journals alone. */

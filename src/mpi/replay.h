@@ -2,11 +2,10 @@
  * which always holds any one piece. So short of memory they are written in smaller parts. */
 #pragma once
 
-#include "defer/profile.h"
 #include "mpi/state.h"
+#include "store/store.h"
 
-/* The size that the buffer never falls below, once it is reserved. */
-size_t replay_least(const struct shared *shared);
+/* Once it is reserved, the buffer never falls below that size. */
 bool replay_reserve(struct shared *shared);
 
 /* Gives back the rest. */
@@ -34,6 +33,11 @@ bool replay_try(struct replay *replay, const struct piece *piece);
 /* These write independently. The first does so only if the log is full. */
 void replay_add(struct replay *replay, const struct piece *piece);
 void replay_write(struct replay *replay);
+
+/* Writes any log of the dataset's data, but for the tiles that `take` takes. Returns how many runs.
+ */
+uint64_t replay_store(struct dataset *dataset, const struct log *log, tile_taker *take,
+                      void *context);
 
 /* For a compressed dataset, room for all the log's values. */
 unsigned char *replay_packing_room(const struct replay *replay);

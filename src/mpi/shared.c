@@ -2,34 +2,18 @@
 #include "mpi/shared.h"
 
 #include "base/memory.h"
-#include "defer/reports.h"
-#include "defer/transfer.h"
+#include "host/dxpl.h"
+#include "host/native.h"
 #include "mpi/gather.h"
 #include "mpi/journal.h"
-#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    WINDOW_PAYS_FROM = 16 /* collective writes */
-};
-
 struct link journaling = LIST_EMPTY(journaling);
 
-/* Then the next file makes no window until it has had that many. */
+/* Then the next file makes no window until it has had enough writes to pay for one. */
 static bool last_file_was_short;
-
-static void *mpi_file_of(const struct handle *handle)
-{
-    void **mpi_file = NULL;
-    H5VL_native_file_optional_args_t query = {.get_vfd_handle = {H5P_DEFAULT, (void **)&mpi_file}};
-    H5VL_optional_args_t args = {H5VL_NATIVE_FILE_GET_VFD_HANDLE, &query};
-    struct quiet quiet = quiet_begin();
-    BELOW(lower_of(handle), file_cls.optional, handle->below, &args, *h5.default_dxpl, NULL);
-    quiet_end(quiet);
-    return mpi_file ? *mpi_file : NULL;
-}
 
 /* Where a write shows only after MPI_File_sync, as on NFS, HDF5 refuses independent ones. */
 static bool writes_need_sync(void *mpi_file)
@@ -49,20 +33,18 @@ static bool writes_need_sync(void *mpi_file)
 
 static bool can_buffer(const struct handle *handle)
 {
-    const struct file *file = handle->origin->file;
+    const struct file *file = handle->file;
     /* Before 1.14.3, collective I/O and collective metadata reads had faults. */
-    return file->mpi != MPI_MODE_OFF && lower_of(handle)->native && !file->collective_only &&
-           h5.version >= HOST_VERSION(1, 14, 3) &&
+    return file->mpi != MPI_MODE_OFF && lower_of(handle)->native &&
+           !(file->restrictions & COLLECTIVE_ONLY) && h5.version >= HOST_VERSION(1, 14, 3) &&
            (!file->collective_metadata || metadata_can_be_read_alone(lower_of(handle)));
 }
 
-static bool start_sharing(const struct handle *handle, const struct company *company,
+static bool start_sharing(const struct handle *handle, const struct communicator *communicator,
                           void *mpi_file)
 {
-    struct file *file = handle->origin->file;
-    struct shared state = {
-        file,           company->comm,        company->rank,
-        company->ranks, .mpi_file = mpi_file, .journal_size = journal_size_for(file)};
+    struct file *file = handle->file;
+    struct shared state = {file, communicator->comm, communicator->rank, communicator->ranks};
     struct shared *shared = memory_alloc(sizeof *shared);
     struct report *report = file->report ? report_new() : NULL;
     struct {
@@ -74,10 +56,12 @@ static bool start_sharing(const struct handle *handle, const struct company *com
         report_free(report);
         return false;
     }
+    state.mpi_file = mpi_file;
+    state.journal_size = journal_size_for(file);
     state.buffers = !vote.forwards;
-    state.habits.aside = vote.short_files ? WINDOW_PAYS_FROM : 0;
+    state.usage.writes_to_forward = vote.short_files ? WINDOW_PAYS_FROM : 0;
     if (state.buffers)
-        file->dxpl = transfer_run_by_run();
+        file->dxpl = dxpl_run_by_run();
     *shared = state;
     list_init(&shared->in_journaling);
     file->shared = shared;
@@ -85,29 +69,55 @@ static bool start_sharing(const struct handle *handle, const struct company *com
     return true;
 }
 
-void shared_open(const struct handle *handle, struct company *company)
+void shared_open(const struct handle *handle, struct communicator *communicator)
 {
     static bool told;
-    struct file *file = handle ? handle->origin->file : NULL;
-    bool writes = file && file->writable && company->mpi_driver;
+    struct file *file = handle ? handle->file : NULL;
+    bool writes = file && !(file->restrictions & READ_ONLY) && communicator->mpi_driver;
     bool native = writes && lower_of(handle)->native;
-    void *mpi_file = native && company->mpi_io ? mpi_file_of(handle) : NULL;
-    if (native)
-        file->collective_only = writes_need_sync(mpi_file);
-    if (!company->mpi_io)
+    void *mpi_file = native && communicator->mpi_io && h5.tested
+                         ? native_driver_handle(lower_of(handle), handle->below)
+                         : NULL;
+    if (native && writes_need_sync(mpi_file))
+        file->restrictions |= COLLECTIVE_ONLY;
+    if (!communicator->mpi_io)
         return;
-    if (file && file->many_ranks && !file->writable && company->rank && file->destination) {
-        destination_delegate(file->destination);
+    if (file && file->ranks == MANY_RANKS && !writes && communicator->rank && file->destination) {
+        file->destination->delegated = true;
         file->report = NULL;
     }
-    bool wanted = writes && file->many_ranks && !file->shared;
-    if (wanted && !mpi.known && company->rank == 0 && !told && file->mpi != MPI_MODE_OFF) {
+    bool wanted = writes && file->ranks == MANY_RANKS && !file->shared;
+    if (wanted && !mpi.known && communicator->rank == 0 && !told && file->mpi != MPI_MODE_OFF) {
         errors_print("this MPI is neither MPICH, a descendant of it, nor Open MPI, so writes to "
                      "shared files are not merged");
         told = true;
     }
-    if (!wanted || !mpi.known || !start_sharing(handle, company, mpi_file))
-        mpi.Comm_free(&company->comm);
+    if (!wanted || !mpi.known || !start_sharing(handle, communicator, mpi_file))
+        mpi.Comm_free(&communicator->comm);
+}
+
+static void free_state(struct attachment *attachment)
+{
+    close_keeping_errors(h5.H5Pclose, ((struct shared_dataset *)attachment)->dcpl);
+    memory_free(attachment);
+}
+
+void shared_learn(struct dataset *dataset)
+{
+    const struct layout *layout = dataset && dataset->file->shared ? dataset_layout(dataset) : NULL;
+    /* Another handle may have done what we would now miss. */
+    if (!layout || dataset->attachment || !dataset_has_one_handle(dataset))
+        return;
+    struct shared_dataset *state = memory_zalloc(sizeof *state);
+    if (!state)
+        return;
+    dataset->attachment = &state->attachment;
+    state->attachment.free = free_state;
+    if (layout->chunked && !layout->allocates_early && dataset->creation == NOT_CREATED)
+        state->allocation = ALLOCATION_UNKNOWN;
+    state->dcpl = layout->filtered && dataset->file->mpi == MPI_MODE_RELAXED
+                      ? handle_dataset_get(dataset_handle(dataset), H5VL_DATASET_GET_DCPL)
+                      : H5I_INVALID_HID;
 }
 
 bool shared_buffers(const struct file *file)
@@ -153,7 +163,7 @@ void shared_disown(struct file *file)
 {
     struct shared *shared = file->shared;
     for (unsigned slot = 1; slot <= shared->slots; slot++)
-        shared->slot[slot].dataset->journal_slot = 0;
+        shared->slot[slot].dataset->pinned = false;
     list_remove(&shared->in_journaling);
     file->shared = NULL;
 }

@@ -1,11 +1,12 @@
 /* Files that MPI ranks share. docs/mpi.md states what they promise. */
 #pragma once
 
-#include "defer/write.h"
-#include "mpi/company.h"
+#include "mpi/communicator.h"
+#include "object/history.h"
+#include "request/request.h"
 
 /* After the open. `handle` is NULL if that failed. */
-void shared_open(const struct handle *handle, struct company *company);
+void shared_open(const struct handle *handle, struct communicator *communicator);
 
 /* Collective, after the last shared_sync. */
 void shared_close(struct file *file);
@@ -21,22 +22,19 @@ bool shared_any_journals(void);
 
 /* As a dataset is opened. Later this rank may be alone, and HDF5 may want every rank for reading
  * the header again. */
-static inline void shared_learn(struct dataset *dataset)
-{
-    if (dataset && dataset->file->shared)
-        profile_of(dataset);
-}
+void shared_learn(struct dataset *dataset);
 
 /* Whether this rank could buffer its part of a collective write. */
-bool shared_examine(struct write *write);
+bool shared_examine(struct request *write);
 
-/* False if native will refuse a transfer before it communicates, so that we must not either. */
-bool shared_is_acceptable(const struct write *write, bool writing);
+/* Does to the chunk index what any read or write does first. With collective metadata reads that
+ * takes every rank once, and lets a lone rank use the index afterwards. */
+void shared_open_index(struct dataset *dataset);
 
 /* These are collective. */
 
 /* Buffers the write if it is `ready` on every rank. Otherwise, it gets it ready to be forwarded. */
-bool shared_write(struct file *file, struct write *write, bool ready, bool in_batch);
+bool shared_write(struct file *file, struct request *write, bool ready, bool in_batch);
 
 void shared_before_collective_read(struct file *file, struct handle *const *handles, size_t count);
 
@@ -59,23 +57,25 @@ bool shared_before_copy(const struct handle *source, const struct handle *target
 
 /* These are for one rank alone. False or -1 comes with an error. */
 
-/* Writes to the file whatever any rank has journaled that meets the selection. */
-bool shared_settle(struct handle *handle, hid_t file_space);
-bool shared_settle_file(struct file *file);
-bool shared_settle_everything(void);
+/* These write to the file whatever any rank has journaled there. */
+bool shared_before_lone_access(struct request *request);
+bool shared_before_lone_read(struct request *read);
+bool shared_write_through(struct handle *handle);
+bool shared_write_through_file(struct file *file);
+bool shared_write_through_everything(void);
 
 /* Whether the dataset has journaled data that one rank cannot write, since it is compressed. Only
  * mpi=relaxed allows that. */
 static inline bool shared_hides_chunks(const struct dataset *dataset)
 {
-    return dataset && dataset->journal_slot && dataset->profile->filtered;
+    return dataset && dataset->pinned && dataset->layout->filtered;
 }
 
 /* Fails a call that needs the chunks of such a dataset in the file. */
 herr_t shared_refuse_hidden(void);
 
-/* Corrects a read of such a dataset, which has just been made. */
-herr_t shared_overlay(const struct write *read, void *buffer);
+/* Corrects a read that has just been made, if it is of such a dataset. */
+bool shared_overlay(struct request *read);
 
 /* Answer queries about its storage as if the data had been written. */
 herr_t shared_storage_query(struct handle *handle, H5VL_dataset_get_args_t *args);

@@ -5,7 +5,7 @@
 
 /* Its first words. */
 struct window_header {
-    int64_t lock, gave_up;     /* see lock.h */
+    int64_t lock, gave_up;     /* see write_through.c */
     int64_t outside, answered; /* for finding out how one-sided access makes progress */
 };
 

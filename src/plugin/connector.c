@@ -1,9 +1,5 @@
-#include "plugin/connector.h"
-
-#include "defer/handle.h"
-#include "vol/callbacks.h"
-#include "vol/info.h"
-#include "vol/process.h"
+#include "object/handle.h"
+#include "plugin/instance.h"
 
 #include <h5coalesce.h>
 
@@ -13,7 +9,7 @@ static herr_t get_class(void *object, H5VL_get_conn_lvl_t level, const H5VL_clas
 {
     const struct handle *handle = object;
     if (level != H5VL_GET_CONN_LVL_CURR)
-        return BELOW(lower_of(handle), introspect_cls.get_conn_cls, handle->below, level, class);
+        return BELOW(handle, introspect_cls.get_conn_cls, handle->below, level, class);
     *class = connector_class();
     return 0;
 }
@@ -30,7 +26,7 @@ static herr_t get_capabilities(const void *info, uint64_t *flags)
 static herr_t query_optional(void *object, H5VL_subclass_t kind, int operation, uint64_t *flags)
 {
     const struct handle *handle = object;
-    return BELOW(lower_of(handle), introspect_cls.opt_query, handle->below, kind, operation, flags);
+    return BELOW(handle, introspect_cls.opt_query, handle->below, kind, operation, flags);
 }
 
 const H5VL_class_t *connector_class(void)

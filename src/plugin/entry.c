@@ -1,6 +1,5 @@
 /* Everything that the plugin exports to HDF5 and to programs. */
 #include "host/errors.h"
-#include "plugin/connector.h"
 #include "plugin/instance.h"
 
 #include <h5coalesce.h>

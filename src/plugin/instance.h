@@ -2,7 +2,6 @@
  * which one is calling, so each library after the first gets its own copy of the plugin. */
 #pragma once
 
-#include "host/host.h"
 #include "vol/callbacks.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -15,6 +14,9 @@ struct instance {
 };
 
 extern const struct instance this_instance;
+
+/* Call it once the host is bound. */
+const H5VL_class_t *connector_class(void);
 
 /* The copy for the library that the code at this address uses. NULL if it cannot be served. */
 const struct instance *instance_for(const void *caller);

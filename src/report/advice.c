@@ -1,6 +1,6 @@
 /* Turns the reasons for drains and forwarding into what a user can do about them. */
 #include "base/text.h"
-#include "report/rows.h"
+#include "report/report.h"
 
 #include <stddef.h>
 

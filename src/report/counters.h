@@ -51,26 +51,22 @@
     X(COMPRESSED, "compressed", "it was a collective write to a compressed dataset")               \
     X(PROGRESS, "progress", "this MPI serves one-sided reads only while their target calls it")
 
-#define X(id, name, meaning) COUNT_##id,
+#define AS_COUNT(id, name, meaning) COUNT_##id,
+#define AS_PHASE(id, name, meaning) PHASE_##id,
+#define AS_DRAIN(id, name, meaning) DRAIN_##id,
+#define AS_FORWARD(id, name, meaning) FORWARD_##id,
 enum counter {
-    COUNTER_LIST(X) COUNTERS
+    COUNTER_LIST(AS_COUNT) COUNTERS
 };
-#undef X
-#define X(id, name, meaning) PHASE_##id,
 enum phase {
-    PHASE_LIST(X) PHASES
+    PHASE_LIST(AS_PHASE) PHASES
 };
-#undef X
-#define X(id, name, meaning) DRAIN_##id,
 enum drain_reason {
-    DRAIN_LIST(X) DRAIN_REASONS
+    DRAIN_LIST(AS_DRAIN) DRAIN_REASONS
 };
-#undef X
-#define X(id, name, meaning) FORWARD_##id,
 enum forward_reason {
-    FORWARD_LIST(X) FORWARD_REASONS
+    FORWARD_LIST(AS_FORWARD) FORWARD_REASONS
 };
-#undef X
 
 /* All members are uint64_t. The sums come first, then the maxima. */
 struct counters {

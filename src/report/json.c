@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "report/rows.h"
+#include "report/report.h"
 
 #include <inttypes.h>
 #include <string.h>

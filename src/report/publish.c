@@ -1,28 +1,20 @@
 /* Puts a report where the user asked for it, without overwriting that of a concurrent process. */
+#include "base/clock.h"
+#include "base/proc.h"
 #include "base/text.h"
-#include "report/rows.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    SIBLINGS_MAX = 100000,
-    STAT_START_TIME_FIELD = 22
+    SIBLINGS_MAX = 100000
 };
-
-static uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 /* With the process id, this tells one copy of the plugin from every other. */
 static uint64_t loaded_at;
@@ -32,25 +24,10 @@ __attribute__((constructor)) static void note_load_time(void)
     loaded_at = clock_ns(CLOCK_REALTIME);
 }
 
-static void read_head(int descriptor, char *head, size_t size)
-{
-    ssize_t length = pread(descriptor, head, size - 1, 0);
-    head[length > 0 ? length : 0] = '\0';
-}
-
 /* The kernel counts in ticks. Rounding up keeps the run just before this one in the past. */
 static uint64_t process_start(void)
 {
-    char status[1024];
-    int descriptor = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return loaded_at;
-    read_head(descriptor, status, sizeof status);
-    close(descriptor);
-    const char *field = strrchr(status, ')');
-    for (int number = 2; field && number < STAT_START_TIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    uint64_t ticks = field ? strtoull(field, NULL, 10) : 0;
+    uint64_t ticks = proc_stat(PROC_START_TICKS);
     uint64_t start = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
                      (ticks + 1) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
     return ticks > 0 && start < loaded_at ? start : loaded_at;
@@ -88,7 +65,8 @@ static int claim(const char *path, bool replace)
     /* The lock decides between processes that find the same stale file. */
     bool busy = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     char head[256];
-    read_head(descriptor, head, sizeof head);
+    ssize_t length = pread(descriptor, head, sizeof head - 1, 0);
+    head[length > 0 ? length : 0] = '\0';
     struct report_stamp stamp;
     bool stamped = report_read_stamp(head, &stamp);
     bool ours = stamped && stamp.pid == (uint64_t)getpid() && stamp.loaded == loaded_at;

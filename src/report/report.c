@@ -1,4 +1,4 @@
-#include "report/rows.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,73 +15,37 @@ struct report *report_new(void)
 
 void report_free(struct report *report)
 {
-    if (!report)
-        return;
-    for (size_t i = 0; i < report->bucket_count; i++) {
-        for (struct report_row *row = report->buckets[i], *next; row; row = next) {
-            next = row->next_in_bucket;
-            free(row);
-        }
-    }
-    free(report->buckets);
+    if (report)
+        table_clear(&report->rows, free);
     free(report);
 }
 
-/* FNV-1a, carried on from the parent's name. */
 static uint64_t hash_name(const struct report_row *parent, const char *name)
 {
-    uint64_t hash = parent->hash ^ 0xcbf29ce484222325;
-    for (; *name; name++)
-        hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
-    return hash ^ hash >> 32;
+    return hash_bytes(parent->node.hash, name, strlen(name));
 }
 
-static void hash_insert(struct report_row **buckets, size_t count, struct report_row *row)
-{
-    row->next_in_bucket = buckets[row->hash % count];
-    buckets[row->hash % count] = row;
-}
-
-static bool grow_buckets(struct report *report)
-{
-    size_t count = report->bucket_count ? report->bucket_count * 2 : 64;
-    struct report_row **buckets = calloc(count, sizeof(struct report_row *));
-    if (!buckets)
-        return false;
-    for (size_t i = 0; i < report->bucket_count; i++) {
-        for (struct report_row *row = report->buckets[i], *next; row; row = next) {
-            next = row->next_in_bucket;
-            hash_insert(buckets, count, row);
-        }
-    }
-    free(report->buckets);
-    report->buckets = buckets;
-    report->bucket_count = count;
-    return true;
-}
-
-static struct report_row *find_row(const struct report *report, const struct report_row *parent,
+static struct report_row *find_row(struct report *report, const struct report_row *parent,
                                    const char *name)
 {
     uint64_t hash = hash_name(parent, name);
-    struct report_row *row = report->buckets ? report->buckets[hash % report->bucket_count] : NULL;
-    while (row && (row->hash != hash || row->parent != parent || strcmp(row->name, name) != 0))
-        row = row->next_in_bucket;
-    return row;
+    for (struct table_node *node = NULL; (node = table_find(&report->rows, hash, node));) {
+        struct report_row *row = (struct report_row *)node;
+        if (row->parent == parent && strcmp(row->name, name) == 0)
+            return row;
+    }
+    return NULL;
 }
 
 static struct report_row *add_row(struct report *report, struct report_row *parent,
                                   const char *name)
 {
-    if (report->files + report->datasets >= report->bucket_count && !grow_buckets(report))
-        return NULL;
     size_t size = strlen(name) + 1;
     struct report_row *row = malloc(sizeof *row + size);
     if (!row)
         return NULL;
-    *row = (struct report_row){
-        .name = memcpy(row + 1, name, size), .parent = parent, .hash = hash_name(parent, name)};
-    hash_insert(report->buckets, report->bucket_count, row);
+    *row = (struct report_row){.name = memcpy(row + 1, name, size), .parent = parent};
+    table_add(&report->rows, &row->node, hash_name(parent, name));
     *(parent->last_child ? &parent->last_child->next_sibling : &parent->first_child) = row;
     parent->last_child = row;
     ++*(parent->parent ? &report->datasets : &report->files);

@@ -1,12 +1,33 @@
 /* Counters by file and dataset name, and their two printed forms. */
 #pragma once
 
+#include "base/table.h"
 #include "report/counters.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 
-struct report;
+/* Past these limits, counters go to rows of this name, so that a report stays bounded. */
+#define REPORT_OTHERS "(others)"
+enum {
+    REPORT_FILES_MAX = 10000,
+    REPORT_DATASETS_MAX = 100000,
+    REPORT_NAME_BYTES_MAX = 32 << 20
+};
+
+/* The totals, a file or a dataset. A row's counters include those of its children. */
+struct report_row {
+    struct table_node node;
+    struct counters counters;
+    const char *name;
+    struct report_row *parent, *first_child, *last_child, *next_sibling;
+};
+
+struct report {
+    struct report_row totals;
+    uint64_t budget, peak_memory, ranks;
+    size_t files, datasets, name_bytes;
+    struct table rows;
+};
 
 struct report *report_new(void);
 void report_free(struct report *report);
@@ -29,3 +50,20 @@ bool report_publish(const struct report *report, const char *destination);
 
 void report_write_json(const struct report *report, FILE *out);
 void report_write_summary(const struct report *report, FILE *out);
+
+/* Finds or adds a row. Returns NULL without memory, or if `parent` is NULL. */
+struct report_row *report_child(struct report *report, struct report_row *parent, const char *name);
+
+/* Which copy of the plugin wrote a JSON report, and when. Times are nanoseconds since 1970. */
+struct report_stamp {
+    uint64_t pid, loaded, written;
+};
+
+void report_write_stamped_json(const struct report *report, const struct report_stamp *stamp,
+                               FILE *out);
+
+/* Reads the stamp back from the first bytes of a report. */
+bool report_read_stamp(const char *head, struct report_stamp *stamp);
+
+/* What held merging back, as sentences that say what to do about it. */
+void report_write_advice(const struct report *report, FILE *out);

@@ -1,6 +1,6 @@
 /* The report as a short table: the busiest files, and the busiest datasets of each. */
 #include "base/text.h"
-#include "report/rows.h"
+#include "report/report.h"
 
 enum {
     FILES_SHOWN = 4,

@@ -1,10 +1,11 @@
 #include "vol/barrier.h"
 
-#include "defer/caches.h"
-#include "defer/drain.h"
-#include "defer/forward.h"
-#include "defer/inherit.h"
-#include "defer/path.h"
+#include "buffer/caches.h"
+#include "buffer/drain.h"
+#include "buffer/held.h"
+#include "buffer/inherit.h"
+#include "buffer/order.h"
+#include "host/native.h"
 #include "mpi/shared.h"
 
 enum scope {
@@ -24,7 +25,8 @@ enum {
     RENAMES = 8,
     PAST_CACHES = 16, /* it may miss what native has cached for open datasets */
     DELETES = 32,
-    ADDRESSES = 64 /* it shows the way to stored bytes */
+    ADDRESSES = 64, /* it shows the way to stored bytes */
+    ITERATES = 128  /* it calls the program, which may then do anything */
 };
 
 struct rule {
@@ -39,6 +41,7 @@ enum {
 
 /* clang-format off */
 #define SAFE {NOTHING, DRAIN_QUERY, 0}
+#define ITERATION {NOTHING, DRAIN_QUERY, ITERATES}
 #define QUERY(scope, traits) {scope, DRAIN_QUERY, traits}
 #define FLUSH(scope, traits) {scope, DRAIN_FLUSH, (traits) | REPORTS}
 
@@ -46,8 +49,9 @@ static const struct rule unknown = QUERY(EVERYTHING, RAW_DATA | RENAMES);
 
 /* Reads, writes and closes are not here: they drain by selection or by handle. */
 static const struct rule rules[CALLBACKS][OPERATIONS] = {
-    [ATTRIBUTE_ANY] = {SAFE},
-    [ATTRIBUTE_OPTIONAL] = {SAFE /* H5Aiterate1 */},
+    [METADATA_ONLY] = {SAFE},
+    [ATTRIBUTE_SPECIFIC] = {SAFE, ITERATION},
+    [ATTRIBUTE_OPTIONAL] = {ITERATION /* H5Aiterate1 */},
     [DATASET_GET] = {
         [H5VL_DATASET_GET_DAPL] = SAFE,
         [H5VL_DATASET_GET_DCPL] = SAFE,
@@ -72,9 +76,8 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
         [H5VL_NATIVE_DATASET_CHUNK_WRITE] = {THE_DATASET, DRAIN_ORDER, RAW_DATA},
         [H5VL_NATIVE_DATASET_GET_VLEN_BUF_SIZE] = QUERY(THE_DATASET, 0),
         [H5VL_NATIVE_DATASET_GET_OFFSET] = QUERY(THE_DATASET, RAW_DATA),
-        [H5VL_NATIVE_DATASET_CHUNK_ITER] = QUERY(THE_DATASET, ADDRESSES),
+        [H5VL_NATIVE_DATASET_CHUNK_ITER] = QUERY(THE_DATASET, ADDRESSES | ITERATES),
     },
-    [DATATYPE_ANY] = {SAFE},
     [FILE_GET] = {
         /* The only call before H5Rget_region reads an extent from the file. */
         [H5VL_FILE_GET_CONT_INFO] = QUERY(EXTENTS, 0),
@@ -122,30 +125,25 @@ static const struct rule rules[CALLBACKS][OPERATIONS] = {
         [NATIVE_SET_MPI_ATOMICITY] = QUERY(THE_FILE, COLLECTIVE),
         [H5VL_NATIVE_FILE_POST_OPEN] = SAFE,
     },
-    [GROUP_GET] = {SAFE},
     [GROUP_SPECIFIC] = {
         [H5VL_GROUP_MOUNT] = QUERY(EVERYTHING, RAW_DATA | RENAMES),
         [H5VL_GROUP_UNMOUNT] = QUERY(EVERYTHING, RENAMES),
         [H5VL_GROUP_FLUSH] = SAFE, /* it flushes the group's own metadata */
         [H5VL_GROUP_REFRESH] = SAFE,
     },
-    [GROUP_OPTIONAL] = {SAFE /* H5Giterate */, SAFE /* H5Gget_objinfo */},
-    [LINK_CREATE] = {SAFE},
+    [GROUP_OPTIONAL] = {ITERATION /* H5Giterate */, SAFE /* H5Gget_objinfo */},
     [LINK_MOVE] = {QUERY(CLOSED_DATASETS, RENAMES)},
-    [LINK_GET] = {SAFE},
     [LINK_SPECIFIC] = {
         [H5VL_LINK_DELETE] = QUERY(CLOSED_DATASETS, DELETES | RENAMES),
         [H5VL_LINK_EXISTS] = SAFE,
-        [H5VL_LINK_ITER] = SAFE,
+        [H5VL_LINK_ITER] = ITERATION,
     },
-    [OBJECT_OPEN] = {SAFE},
     [OBJECT_COPY] = {QUERY(EVERYTHING, RAW_DATA | REPORTS | PAST_CACHES)},
-    [OBJECT_GET] = {SAFE},
     [OBJECT_SPECIFIC] = {
         [H5VL_OBJECT_CHANGE_REF_COUNT] = QUERY(CLOSED_DATASETS, DELETES | RENAMES),
         [H5VL_OBJECT_EXISTS] = SAFE,
         [H5VL_OBJECT_LOOKUP] = SAFE,
-        [H5VL_OBJECT_VISIT] = SAFE,
+        [H5VL_OBJECT_VISIT] = ITERATION,
         [H5VL_OBJECT_FLUSH] = FLUSH(THE_DATASET, 0),
         [H5VL_OBJECT_REFRESH] = QUERY(THE_DATASET, 0),
     },
@@ -164,22 +162,17 @@ unsigned operations_open;
 
 static const struct rule *rule_for(enum callback callback, int operation)
 {
-    bool listed =
-        operation >= 0 && operation < OPERATIONS && rules[callback][operation].scope != UNLISTED;
+    bool listed = operation >= 0 && operation < OPERATIONS &&
+                  rules[callback][operation].scope != UNLISTED &&
+                  (h5.tested || callback < ATTRIBUTE_OPTIONAL);
     return listed ? &rules[callback][operation] : &unknown;
-}
-
-static struct file *file_of(const struct handle *handle)
-{
-    return handle->dataset ? handle->dataset->file : handle->origin->file;
 }
 
 static void drain_locally(struct file *file, enum drain_reason reason)
 {
     if (file->mounted)
-        drain_everything(reason);
-    else
-        drain_file(file, reason);
+        drain_everything(file, reason);
+    drain_file(file, reason);
 }
 
 void barrier_file(struct file *file, enum drain_reason reason)
@@ -193,12 +186,12 @@ static void drain_dataset_for(struct handle *handle, const struct rule *rule)
 {
     bool changes = rule->traits & RAW_DATA || rule->reason == DRAIN_SHRINK;
     if (changes || anything_pending())
-        forward_drain_for_alias(handle, changes && !handle->dataset, rule->reason);
+        order_before_alias(handle, changes && !handle->dataset, rule->reason);
     if (!handle->dataset)
         return;
     drain_dataset(handle->dataset, rule->reason);
     if (rule->traits & RAW_DATA)
-        profile_distrust(handle->dataset);
+        history_distrust(handle->dataset);
 }
 
 /* With every rank present the journal is drained. One rank alone can only write it through. */
@@ -207,77 +200,96 @@ static bool meet_other_ranks(struct handle *handle, const struct rule *rule)
     if (rule->traits & DELETES)
         shared_before_deleting();
     if (rule->traits & COLLECTIVE) {
-        struct file *file = handle_file(handle);
+        struct file *file = handle_real_file(handle);
         if (file && file->shared)
             (rule->traits & REPORTS ? shared_sync : shared_drain)(file, rule->reason);
     }
     if (!(rule->traits & (RAW_DATA | ADDRESSES)) || !shared_any_journals())
         return true;
     if (rule->scope == THE_DATASET)
-        return shared_settle(handle, H5S_ALL);
-    return rule->scope == THE_FILE ? !file_of(handle)->shared || shared_settle_file(file_of(handle))
-                                   : shared_settle_everything();
+        return shared_write_through(handle);
+    return rule->scope == THE_FILE
+               ? !handle->file->shared || shared_write_through_file(handle->file)
+               : shared_write_through_everything();
 }
 
-static bool needs_inherited_data(const struct handle *handle, const struct rule *rule)
+static herr_t check_locks(const struct handle *handle, const struct rule *rule)
 {
     if (rule->scope == THE_DATASET)
-        return handle->dataset && handle->dataset->inherited && rule->reason != DRAIN_FLUSH;
-    return rule->traits & RAW_DATA && anything_inherited();
+        return dataset_is_locked(handle->dataset) && rule->reason != DRAIN_FLUSH
+                   ? order_refuse(handle->dataset)
+                   : 0;
+    return rule->traits & RAW_DATA && datasets_inherited ? order_refuse(NULL) : 0;
 }
 
 const struct rule *barrier_before(struct handle *handle, enum callback callback, int operation)
 {
     const struct rule *rule = rule_for(callback, operation);
-    if (!handle->origin->file || errand_running())
+    if (!handle->file)
         return rule;
     /* Native asks about the file whenever it meets a variable-length or reference type. */
-    if (!call_is_fresh && rule->scope == EXTENTS)
+    if (rule->scope == EXTENTS && (!call_is_fresh || file_is_busy(handle->file)))
         return rule;
     if (call_is_fresh)
-        drain_overdue();
+        drain_overdue(handle->file);
     if (rule->scope == NOTHING || (rule->scope == THE_DATASET && handle->type != H5I_DATASET))
         return rule;
 
     if (handle->type == H5I_DATASET)
         dataset_of(handle);
-    if (needs_inherited_data(handle, rule) ? inherited_refuse() < 0
-                                           : !meet_other_ranks(handle, rule))
+    if (check_locks(handle, rule) < 0 || !meet_other_ranks(handle, rule))
         return NULL;
-    file_of(handle)->flushed |= rule->reason == DRAIN_FLUSH;
+    if (rule->reason == DRAIN_FLUSH)
+        file_note_flush(handle->file);
     if (rule->scope == THE_DATASET)
         drain_dataset_for(handle, rule);
     else if (rule->scope == EXTENTS)
-        drain_extents(file_of(handle));
+        drain_extents(handle->file);
     else if (rule->scope == CLOSED_DATASETS)
-        drain_held(rule->reason);
+        drain_held(handle->file, rule->reason);
     else if (rule->scope == THE_FILE && (handle->type == H5I_FILE || handle->dataset))
-        drain_locally(file_of(handle), rule->reason);
+        drain_locally(handle->file, rule->reason);
     else /* a group may lie in another file, behind a link */
-        drain_everything(rule->reason);
+        drain_everything(handle->file, rule->reason);
 
     if (rule->traits & PAST_CACHES)
-        caches_prepare_for_copy();
-    if (rule->scope == THE_FILE && rule->reason == DRAIN_FLUSH && file_of(handle)->handles > 1 &&
+        caches_prepare_for_copy(handle->file);
+    if (rule->scope == THE_FILE && rule->reason == DRAIN_FLUSH && handle->file->handles > 1 &&
         !operations_open)
-        caches_flush(file_of(handle));
+        caches_flush(handle->file);
     if (rule->traits & RENAMES)
         paths_forget();
     if (rule == &unknown)
-        profiles_distrust();
+        histories_distrust();
+    /* It may be any of native's, such as one that gives out an address. */
+    if (rule == &unknown && !h5.tested)
+        handle->file->restrictions |= EXPOSED;
     return rule;
 }
 
-herr_t barrier_after(const struct rule *rule, const struct handle *handle, herr_t status)
+const struct rule *barrier_enter(struct handle *handle, enum callback callback, int operation)
+{
+    const struct rule *rule = barrier_before(handle, callback, operation);
+    operations_open += rule != NULL;
+    if (rule && handle->file) {
+        handle->file->references++; /* a refresh closes the handle */
+        handle->file->iterations += (rule->traits & ITERATES) != 0;
+    }
+    return rule;
+}
+
+herr_t barrier_leave(const struct rule *rule, struct file *file, herr_t status)
 {
     operations_open--;
-    if (rule->traits & DELETES && status >= 0 && handle->origin->file && !errand_running())
+    if (!file)
+        return status;
+    file->iterations -= (rule->traits & ITERATES) != 0;
+    if (rule->traits & DELETES && status >= 0)
         shared_after_deleting();
-    if (!(rule->traits & REPORTS))
-        return status;
-    const struct file *file = file_of(handle);
-    if (!file || !file->failed)
-        return status;
-    h5.H5Eclear2(H5E_DEFAULT);
-    return file_raise(file);
+    if (rule->traits & REPORTS && file->failure) {
+        h5.H5Eclear2(H5E_DEFAULT);
+        status = file_raise(file);
+    }
+    file_release(file);
+    return status;
 }

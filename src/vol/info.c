@@ -1,14 +1,20 @@
-#include "vol/info.h"
-
-#include "defer/reports.h"
 #include "host/errors.h"
+#include "report/destination.h"
 #include "vol/callbacks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-const struct options *info_options(const struct info *info)
+/* The options in a file access list. It never changes, so a copy is another reference. */
+struct info {
+    size_t references;
+    struct options options;
+    char error[OPTIONS_ERROR_MAX]; /* what is wrong with HDF5_VOL_CONNECTOR, if anything */
+};
+
+const struct options *info_options(const void *opaque)
 {
+    const struct info *info = opaque;
     static struct info defaults;
     if (!info && !defaults.references++)
         options_parse(&defaults.options, NULL, defaults.error);

@@ -1,5 +1,4 @@
-#include "vol/barrier.h"
-#include "vol/callbacks.h"
+#include "vol/forward.h"
 
 /* Where a call has two locations, H5L_SAME_LOC makes one of them NULL. */
 static void *below_or_null(const struct handle *handle)
@@ -12,9 +11,8 @@ static bool have_same_lower(const struct handle *one, const struct handle *other
     return !one || !other || lower_is_same(lower_of(one), lower_of(other));
 }
 
-static herr_t link_create(H5VL_link_create_args_t *args, void *object,
-                          const H5VL_loc_params_t *where, hid_t lcpl, hid_t lapl, hid_t dxpl,
-                          void **request)
+static herr_t link_create(H5VL_link_create_args_t *args, void *object, LOCATION, hid_t lcpl,
+                          hid_t lapl, hid_t dxpl, void **request)
 {
     struct handle *handle = object;
     H5VL_link_create_args_t below = *args;
@@ -24,54 +22,30 @@ static herr_t link_create(H5VL_link_create_args_t *args, void *object,
         below.args.hard.curr_obj = below_or_null(args->args.hard.curr_obj);
         handle = object ? object : args->args.hard.curr_obj;
     }
-    return GUARDED(handle, LINK_CREATE, 0, link_cls.create, &below, below_or_null(object), where,
-                   lcpl, lapl, dxpl, NULL);
+    return GUARDED(handle, METADATA_ONLY, 0, link_cls.create, &below, below_or_null(object), where,
+                   lcpl, lapl);
 }
 
-static herr_t link_copy(void *source, const H5VL_loc_params_t *from, void *target,
-                        const H5VL_loc_params_t *to, hid_t lcpl, hid_t lapl, hid_t dxpl,
-                        void **request)
-{
-    struct handle *handle = source ? source : target;
-    if (!have_same_lower(source, target))
-        return -1;
-    return GUARDED(handle, LINK_CREATE, 0, link_cls.copy, below_or_null(source), from,
-                   below_or_null(target), to, lcpl, lapl, dxpl, NULL);
-}
+#define RELINKS(name, member, callback)                                                            \
+    static herr_t name(void *source, const H5VL_loc_params_t *from, void *target,                  \
+                       const H5VL_loc_params_t *to, hid_t lcpl, hid_t lapl, hid_t dxpl,            \
+                       void **request)                                                             \
+    {                                                                                              \
+        struct handle *handle = source ? source : target;                                          \
+        if (!have_same_lower(source, target))                                                      \
+            return -1;                                                                             \
+        return GUARDED(handle, callback, 0, member, below_or_null(source), from,                   \
+                       below_or_null(target), to, lcpl, lapl);                                     \
+    }
 
-static herr_t link_move(void *source, const H5VL_loc_params_t *from, void *target,
-                        const H5VL_loc_params_t *to, hid_t lcpl, hid_t lapl, hid_t dxpl,
-                        void **request)
-{
-    struct handle *handle = source ? source : target;
-    if (!have_same_lower(source, target))
-        return -1;
-    return GUARDED(handle, LINK_MOVE, 0, link_cls.move, below_or_null(source), from,
-                   below_or_null(target), to, lcpl, lapl, dxpl, NULL);
-}
-
-static herr_t link_get(void *object, const H5VL_loc_params_t *where, H5VL_link_get_args_t *args,
-                       hid_t dxpl, void **request)
-{
-    struct handle *handle = object;
-    return GUARDED(handle, LINK_GET, 0, link_cls.get, handle->below, where, args, dxpl, NULL);
-}
-
-static herr_t link_specific(void *object, const H5VL_loc_params_t *where,
-                            H5VL_link_specific_args_t *args, hid_t dxpl, void **request)
-{
-    struct handle *handle = object;
-    return GUARDED(handle, LINK_SPECIFIC, args->op_type, link_cls.specific, handle->below, where,
-                   args, dxpl, NULL);
-}
-
-static herr_t link_optional(void *object, const H5VL_loc_params_t *where,
-                            H5VL_optional_args_t *args, hid_t dxpl, void **request)
-{
-    struct handle *handle = object;
-    return GUARDED(handle, UNKNOWN_OPTIONAL, args->op_type, link_cls.optional, handle->below, where,
-                   args, dxpl, NULL);
-}
+RELINKS(link_copy, link_cls.copy, METADATA_ONLY)
+RELINKS(link_move, link_cls.move, LINK_MOVE)
+FORWARDS(link_get, link_cls.get, METADATA_ONLY, 0, (LOCATION, H5VL_link_get_args_t *args), where,
+         args)
+FORWARDS(link_specific, link_cls.specific, LINK_SPECIFIC, args->op_type,
+         (LOCATION, H5VL_link_specific_args_t *args), where, args)
+FORWARDS(link_optional, link_cls.optional, UNKNOWN_OPTIONAL, args->op_type,
+         (LOCATION, H5VL_optional_args_t *args), where, args)
 
 const H5VL_link_class_t link_callbacks = {
     .create = link_create,

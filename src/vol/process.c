@@ -1,24 +1,19 @@
-#include "vol/process.h"
-
+/* What happens to buffered data when the process forks or ends, or HDF5 closes. */
+#include "base/proc.h"
+#include "buffer/budget.h"
+#include "buffer/drain.h"
+#include "buffer/inherit.h"
+#include "buffer/lifetime.h"
 #include "codec/encoder.h"
-#include "defer/drain.h"
-#include "defer/errand.h"
-#include "defer/inherit.h"
-#include "defer/reports.h"
-#include "defer/room.h"
 #include "gpu/staging.h"
 #include "host/lock.h"
-#include "host/versions.h"
 #include "mpi/shared.h"
+#include "vol/callbacks.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
-    FLAGS_FIELD = 7, /* of /proc/self/stat, after the name */
     FORKED_WITHOUT_EXEC = 0x40
 };
 
@@ -32,14 +27,15 @@ static void become_child(void)
     process_is_worker = true;
     first_thread = pthread_self();
     several_threads = false;
-    LIST_EACH (link, &all_files) {
-        struct file *file = OWNER(link, struct file, in_all);
-        file->flushed = true;
+    EACH_FILE (file) {
+        file_note_flush(file);
+        file->report = NULL;
+        file->destination = NULL;
         if (file->shared)
             shared_disown(file);
     }
     inherit_everything();
-    reports_disown();
+    destinations_forget();
 }
 
 void process_note_call(void)
@@ -66,13 +62,10 @@ static void run_if_alone(void (*work)(void))
 /* Afterwards either process may read the file or carry on with it, as with native. */
 static void write_for_child(void)
 {
-    drain_everything(DRAIN_QUERY);
+    drain_everything(NULL, DRAIN_QUERY);
     /* MPI may allow no other thread to call it. */
-    if (shared_any_journals() && !errand_running() && pthread_equal(pthread_self(), first_thread)) {
-        struct errand errand = errand_begin();
-        shared_settle_everything();
-        errand_end(errand);
-    }
+    if (shared_any_journals() && pthread_equal(pthread_self(), first_thread))
+        INTERNALLY(shared_write_through_everything());
 }
 
 static void before_fork(void)
@@ -85,41 +78,27 @@ static void in_child(void)
     forked = true;
 }
 
-/* The plugin may have been loaded after the fork. */
-static bool was_forked_without_exec(void)
-{
-    char line[512] = "";
-    FILE *status = fopen("/proc/self/stat", "re");
-    if (!status)
-        return false;
-    size_t length = fread(line, 1, sizeof line - 1, status);
-    fclose(status);
-    const char *field = memrchr(line, ')', length);
-    for (int i = 0; field && i < FLAGS_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
-}
-
 static void before_library_closes(void *unused)
 {
     process_note_call();
-    LIST_EACH (link, &all_files) {
-        struct file *file = OWNER(link, struct file, in_all);
+    drain_abandon_calls();
+    EACH_FILE (file)
         if (file->shared)
             shared_sync(file, DRAIN_EXIT);
-    }
     inherited_forget(NULL);
-    drain_everything(DRAIN_EXIT);
+    drain_everything(NULL, DRAIN_EXIT);
     library_closing = true;
+    drain_everything(NULL, DRAIN_EXIT); /* what filters and drivers have written meanwhile */
 }
 
 void process_watch(void)
 {
     if (!watching_forks) {
         first_thread = pthread_self();
-        process_is_worker = was_forked_without_exec();
+        /* The plugin may have been loaded after the fork. */
+        process_is_worker = proc_stat(PROC_FLAGS) & FORKED_WITHOUT_EXEC;
         pthread_atfork(before_fork, NULL, in_child);
-        if (!h5.tested)
+        if (!h5.supported)
             errors_print(
                 "HDF5 %u.%u is not a version that this connector knows, so it merges nothing",
                 h5.version / 10000, h5.version / 100 % 100);
@@ -132,22 +111,20 @@ void process_watch(void)
 
 herr_t process_initialize(hid_t vipl)
 {
-    if (library_closing) {
-        library_closing = watching_library = false;
-        versions_reset();
-    }
+    if (library_closing)
+        library_closing = watching_library = chunk_indexes_prepared = false;
     return 0;
 }
 
 static void publish(void)
 {
     if (!forked)
-        reports_publish();
+        destinations_publish();
 }
 
 static void write_for_exit(void)
 {
-    drain_everything(DRAIN_EXIT);
+    drain_everything(NULL, DRAIN_EXIT);
 }
 
 /* For a program that ends without HDF5 closing, as after H5dont_atexit. */
@@ -161,7 +138,7 @@ __attribute__((destructor)) static void at_unload(void)
 herr_t process_terminate(void)
 {
     publish();
-    room_release();
+    budget_trim();
     staging_trim();
     encoder_shutdown();
     lower_release_all(library_closing);

@@ -1,5 +1,5 @@
 /* Where the connector below has no callback for tokens, these do what HDF5 would do. */
-#include "defer/handle.h"
+#include "object/handle.h"
 #include "vol/callbacks.h"
 
 #include <string.h>

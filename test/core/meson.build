@@ -1,2 +1,4 @@
-test('core', executable('core', 'model.c', 'units.c', dependencies: [core, criterion]),
+test('core',
+  executable('core', 'model.c', 'policy.c', 'units.c', '../../src/buffer/policy.c',
+    dependencies: [core, criterion, hdf5_headers]),
   suite: 'core', timeout: 300)

@@ -1,0 +1,80 @@
+#include "buffer/caches.h"
+
+#include "buffer/drain.h"
+#include "store/io.h"
+
+static bool is_cached(const struct dataset *dataset)
+{
+    return dataset->history.native_cache == OURS_CACHED &&
+           !(dataset->file->restrictions & NO_ALLOCATING) &&
+           lower_of(dataset_handle(dataset))->native;
+}
+
+void caches_flush(struct file *file)
+{
+    if (!file->stored || file_is_busy(file))
+        return;
+    file->stored = false;
+    struct drain drain = drain_begin(file);
+    /* A flush reaches only the datasets that were opened through the same H5Fopen. */
+    const struct open_file *flushed = NULL;
+    EACH_DATASET (dataset, &file->datasets, in_file) {
+        const struct handle *handle = dataset_handle(dataset);
+        if (is_cached(dataset) && handle->open_file != flushed) {
+            flushed = handle->open_file;
+            if (handle_flush_file(handle) < 0)
+                dataset_fail(dataset);
+        }
+        dataset->history.native_cache &= MAYBE_CACHED;
+    }
+    drain_end(drain);
+}
+
+void caches_empty_sieve(struct dataset *dataset, bool in_iteration)
+{
+    if (!is_cached(dataset) || dataset->layout->chunked || dataset->file->restrictions & NO_SIEVING)
+        return;
+    if (!in_iteration && !file_is_busy(dataset->file)) {
+        caches_flush(dataset->file);
+        return;
+    }
+    const struct handle *handle = dataset_handle(dataset);
+    H5VL_dataset_specific_args_t args = {H5VL_DATASET_FLUSH, .args.flush = {H5I_INVALID_HID}};
+    struct drain drain = drain_begin(dataset->file);
+    if (ASK_BELOW(handle, dataset_cls.specific, &args) < 0)
+        dataset_fail(dataset);
+    drain_end(drain);
+}
+
+/* A read outside the buffer writes it out. If both ends lie inside, it holds everything. */
+static void read_both_ends(struct dataset *dataset)
+{
+    const struct layout *layout = dataset->layout;
+    struct io io;
+    bool open = io_open(&io, dataset);
+    for (int last = 0; open && last < 2; last++) {
+        struct box end;
+        for (unsigned d = 0; d < layout->rank; d++) {
+            end.start[d] = last ? dataset->dims[d] - 1 : 0;
+            end.count[d] = 1;
+        }
+        io_read_frame(&io, &end, io.workspace.image);
+    }
+    if (io_close(&io) < 0 && open)
+        dataset_fail(dataset);
+}
+
+void caches_prepare_for_copy(const struct file *caller)
+{
+    EACH_FILE (file) {
+        if (!file->sieved || (file != caller && file_is_busy(file)))
+            continue;
+        file->sieved = false;
+        struct drain drain = drain_begin(file);
+        EACH_DATASET (dataset, &file->datasets, in_file) {
+            if (is_cached(dataset) && !dataset->layout->chunked && !dataset_is_locked(dataset))
+                read_both_ends(dataset);
+        }
+        drain_end(drain);
+    }
+}
