@@ -29,6 +29,7 @@ if not python.found() or run_command(python, '-c', python_check, check: false).r
 endif
 pytest_args = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 
+subdir('support')
 subdir('core')
 subdir('tooling')
 subdir('codec')

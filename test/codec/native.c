@@ -1,4 +1,5 @@
 /* The encoder against HDF5's own pipeline. */
+#include "arrays.h"
 #include "samples.h"
 #include "support.h"
 
@@ -45,8 +46,8 @@ Test(native, shuffle_matches_for_every_width_and_tail)
 {
     static const size_t widths[] = {1, 2, 3, 4, 7, 8, 12, 16, 100};
     static const size_t counts[] = {1, 2, 63, 64, 65, 129, 1000};
-    for (size_t w = 0; w < sizeof widths / sizeof *widths; w++)
-        for (size_t c = 0; c < sizeof counts / sizeof *counts; c++) {
+    for (size_t w = 0; w < COUNT_OF(widths); w++)
+        for (size_t c = 0; c < COUNT_OF(counts); c++) {
             check_sample("s", widths[w], counts[c], SAMPLE_NOISE);
             check_sample("fs", widths[w], counts[c], SAMPLE_NOISE);
         }
@@ -56,7 +57,7 @@ Test(native, checksum_matches_at_block_edges_and_extreme_sums)
 {
     static const size_t sizes[] = {1, 2, 3, 719, 720, 721, 722, 1441, 200001};
     static unsigned char constant[200001];
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         check_sample("f", 1, sizes[i], SAMPLE_NOISE);
         check("f", 1, sizes[i], memset(constant, 0, sizes[i]));
         check("f", 1, sizes[i], memset(constant, 0xff, sizes[i]));
@@ -81,7 +82,7 @@ Test(native, incompressible_chunks_keep_their_filters_at_every_level)
 {
     static const size_t sizes[] = {1, 5, 300, 5001, 65535, 65536, 140000};
     for (char filters[] = "0f"; filters[0] <= '9'; filters[0]++)
-        for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        for (size_t i = 0; i < COUNT_OF(sizes); i++)
             check_sample(filters, 1, sizes[i], SAMPLE_NOISE);
 }
 

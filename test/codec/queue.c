@@ -3,6 +3,9 @@
 #include "samples.h"
 #include "support.h"
 
+#include "arrays.h"
+#include "child.h"
+
 #include <criterion/criterion.h>
 #include <glob.h>
 #include <malloc.h>
@@ -11,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -218,7 +220,7 @@ Test(queue, workers_follow_the_thread_count_and_block_signals)
     count_workers(&blocked);
     const int signals[] = {SIGINT, SIGTERM, SIGALRM, SIGUSR1, SIGCHLD, SIGRTMAX};
     pthread_sigmask(SIG_SETMASK, NULL, &after);
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
         cr_assert(blocked >> (signals[i] - 1) & 1);
         cr_assert_eq(sigismember(&before, signals[i]), sigismember(&after, signals[i]));
     }
@@ -267,9 +269,7 @@ Test(queue, a_forked_child_finishes_the_queue_with_its_own_workers)
             encoder_shutdown();
             _exit(!right);
         }
-        int status;
-        cr_assert_eq(waitpid(child, &status, 0), child);
-        cr_assert_eq(status, 0);
+        cr_assert_eq(child_wait(child), 0);
     }
     cr_assert(stream_finish(&stream));
 }

@@ -82,7 +82,7 @@ struct chunk chunk_from_encoder(const struct pipeline *pipeline, const void *ele
     struct encoded out;
     encoder_submit(encoder, memcpy(encoder_next_image(encoder), elements, bytes), 0);
     cr_assert(encoder_collect(encoder, &out));
-    struct chunk chunk = {memcpy(malloc(out.size), out.data, out.size), out.size, out.filter_mask};
+    struct chunk chunk = {memcpy(malloc(out.size), out.data, out.size), out.size, 0};
 
     encoder_next_image(encoder);
     encoder_submit(encoder, elements, 0);

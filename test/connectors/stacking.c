@@ -1,4 +1,5 @@
 /* The connector over others: it passes their options on, and uses only what they have. */
+#include "error_stack.h"
 #include "flaky.h"
 #include "workload.h"
 
@@ -110,7 +111,7 @@ Test(stacking, passes_on_what_the_connector_below_says_of_itself)
 {
     const char *options = OVER_FLAKY("not_native no_optional");
     uint64_t flags = 0;
-    hid_t fapl = MUST(access_list(options));
+    hid_t fapl = MUST(access_list_for(options));
     MUST(H5Pget_vol_cap_flags(fapl, &flags));
     MUST(H5Pclose(fapl));
     cr_assert_eq(flags & (H5VL_CAP_FLAG_NATIVE_FILES | H5VL_CAP_FLAG_DATASET_BASIC),
@@ -125,18 +126,9 @@ Test(stacking, passes_on_what_the_connector_below_says_of_itself)
     MUST(H5Fclose(file));
 }
 
-static herr_t note_mention(unsigned depth, const H5E_error2_t *error, void *found)
-{
-    (void)depth;
-    *(bool *)found |= error->desc && strstr(error->desc, "different connectors below");
-    return 0;
-}
-
 static bool is_refused(herr_t status)
 {
-    bool found = false;
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_mention, &found);
-    return status < 0 && found;
+    return status < 0 && error_mentions("different connectors below");
 }
 
 /* HDF5 itself refuses these between two connectors, but takes both files for ours. */

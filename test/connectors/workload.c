@@ -94,7 +94,7 @@ void workload_run(struct workload *run)
 {
     REQUIRE(run->steps <= WORKLOAD_STEPS_MAX);
     run->file = H5I_INVALID_HID;
-    hid_t fapl = other_call(run, access_list(run->options));
+    hid_t fapl = other_call(run, access_list_for(run->options));
     if (fapl < 0)
         return;
     run->file = other_call(run, H5Fcreate(WORKLOAD_FILE, H5F_ACC_TRUNC, H5P_DEFAULT, fapl));

@@ -23,10 +23,10 @@ static double now(void)
 
 static void check_file(const void *expected, size_t bytes)
 {
-    hid_t fapl = access_properties(NULL), file = H5Fopen(path, H5F_ACC_RDONLY, fapl);
+    hid_t fapl = MUST(access_list_for(NULL)), file = H5Fopen(path, H5F_ACC_RDONLY, fapl);
     hid_t dataset = H5Oopen_by_idx(file, ".", H5_INDEX_NAME, H5_ITER_INC, 0, H5P_DEFAULT);
     void *stored = malloc(bytes);
-    REQUIRE(H5Dread(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored) >= 0);
+    MUST(H5Dread(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored));
     REQUIRE(memcmp(stored, expected, bytes) == 0);
     free(stored);
     H5Oclose(dataset);
@@ -37,9 +37,9 @@ static void check_file(const void *expected, size_t bytes)
 
 static double time_writes(const char *device, hsize_t bytes, hsize_t per_call, bool direct)
 {
-    hid_t fapl = access_properties(direct ? "" : NULL);
+    hid_t fapl = MUST(access_list_for(direct ? "" : NULL));
     double start = now();
-    hid_t file = create_file(path, fapl, direct ? "coalesce" : "native");
+    hid_t file = create_file(path, fapl, direct);
     hid_t dataset = create_dataset(file, H5T_NATIVE_UCHAR, 1, &bytes, NULL, 0);
     hid_t memory = H5Screate_simple(1, &per_call, NULL);
     void *host = direct ? NULL : malloc(per_call);
@@ -47,14 +47,14 @@ static double time_writes(const char *device, hsize_t bytes, hsize_t per_call, b
         hid_t space = select_1d(bytes, at, 1, per_call);
         if (!direct)
             CU(cuMemcpyDtoH_v2(host, gpu_address(device + at), per_call));
-        REQUIRE(H5Dwrite(dataset, H5T_NATIVE_UCHAR, memory, space, H5P_DEFAULT,
-                         direct ? device + at : host) >= 0);
+        MUST(H5Dwrite(dataset, H5T_NATIVE_UCHAR, memory, space, H5P_DEFAULT,
+                      direct ? device + at : host));
         H5Sclose(space);
     }
     free(host);
     H5Sclose(memory);
     H5Dclose(dataset);
-    REQUIRE(H5Fclose(file) >= 0);
+    MUST(H5Fclose(file));
     return now() - start;
 }
 

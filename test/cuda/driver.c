@@ -6,6 +6,8 @@
 #include "gpu/pointer.h"
 #include "gpu/staging.h"
 
+#include "child.h"
+
 #include <criterion/criterion.h>
 #include <dlfcn.h>
 #include <link.h>
@@ -13,7 +15,6 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static void check_in_child(bool (*check)(void))
@@ -23,9 +24,7 @@ static void check_in_child(bool (*check)(void))
         alarm(60);
         _exit(!check());
     }
-    int status;
-    cr_assert_eq(waitpid(child, &status, 0), child);
-    cr_assert_eq(status, 0);
+    cr_assert_eq(child_wait(child), 0);
 }
 
 static bool is_absent(void)

@@ -7,12 +7,6 @@
 
 struct gpu gpu;
 
-void require_failed(const char *condition, const char *file, int line)
-{
-    fprintf(stderr, "%s:%d: failed: %s\n", file, line, condition);
-    abort();
-}
-
 void gpu_load(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api.h"
+#include "check.h"
 
 extern struct gpu {
     CUDA_FUNCTIONS(CUDA_POINTER)
@@ -11,9 +12,7 @@ extern struct gpu {
     CUcontext primary;
 } gpu;
 
-#define REQUIRE(condition) ((condition) ? (void)0 : require_failed(#condition, __FILE__, __LINE__))
 #define CU(call) REQUIRE(gpu.call == CUDA_SUCCESS)
-_Noreturn void require_failed(const char *condition, const char *file, int line);
 
 void gpu_load(void);
 

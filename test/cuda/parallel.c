@@ -42,22 +42,22 @@ static void exchange(hid_t file, hsize_t count, int deflate_level, hid_t dxpl)
                         create_dataset(file, H5T_NATIVE_INT, 1, &extent, &chunk, deflate_level)};
     hid_t own = share_of(rank, count), other = share_of(neighbour, count);
     hid_t memory = H5Screate_simple(1, &count, NULL);
-    REQUIRE(H5Fflush(file, H5F_SCOPE_LOCAL) >= 0);
+    MUST(H5Fflush(file, H5F_SCOPE_LOCAL));
 
     for (unsigned round = 0; round < 3; round++) {
         void *host = pattern(bytes, 10 * round + (unsigned)rank), *placed = place(host, bytes);
-        REQUIRE(H5Dwrite_multi(2, datasets, (hid_t[]){H5T_NATIVE_INT, H5T_NATIVE_INT},
-                               (hid_t[]){memory, memory}, (hid_t[]){own, own}, dxpl,
-                               (const void *[]){placed, host}) >= 0);
-        REQUIRE(H5Dwrite(datasets[1], H5T_NATIVE_INT, memory, own, dxpl, placed) >= 0);
+        MUST(H5Dwrite_multi(2, datasets, (hid_t[]){H5T_NATIVE_INT, H5T_NATIVE_INT},
+                            (hid_t[]){memory, memory}, (hid_t[]){own, own}, dxpl,
+                            (const void *[]){placed, host}));
+        MUST(H5Dwrite(datasets[1], H5T_NATIVE_INT, memory, own, dxpl, placed));
         require_same(placed, host, bytes);
     }
     MPI_Barrier(MPI_COMM_WORLD);
     for (int i = 0; i < 2; i++) {
         void *host = calloc(1, bytes), *placed = place(host, bytes);
-        REQUIRE(H5Dread(datasets[i], H5T_NATIVE_INT, memory, other, dxpl, placed) >= 0);
+        MUST(H5Dread(datasets[i], H5T_NATIVE_INT, memory, other, dxpl, placed));
         require_same(placed, pattern(bytes, 20 + (unsigned)neighbour), bytes);
-        REQUIRE(H5Dclose(datasets[i]) >= 0);
+        MUST(H5Dclose(datasets[i]));
         free(host);
     }
     H5Sclose(memory);
@@ -88,9 +88,9 @@ static void a_failed_copy_on_one_rank_does_not_hang_the_others(hid_t file, hsize
 static void run(const char *path, const char *options, bool compressed)
 {
     static const hsize_t small_and_over_budget[] = {50, 300000};
-    hid_t fapl = access_properties(options);
+    hid_t fapl = MUST(access_list_for(options));
     H5Pset_fapl_mpio(fapl, MPI_COMM_WORLD, MPI_INFO_NULL);
-    hid_t file = create_file(path, fapl, "coalesce");
+    hid_t file = create_file(path, fapl, true);
     for (int i = 0; i < 2; i++) {
         hsize_t count = small_and_over_budget[i];
         exchange(file, count, compressed, collective);
@@ -102,22 +102,22 @@ static void run(const char *path, const char *options, bool compressed)
     }
     /* A collective write to a compressed dataset has to be staged whole. */
     REQUIRE(compressed || counter(file, "peak_memory") <= 1 << 20);
-    REQUIRE(H5Fclose(file) >= 0);
+    MUST(H5Fclose(file));
 }
 
 /* Here the independent pieces of a large call would fail, or leave other ranks waiting. */
 static void run_without_pieces(const char *path, bool needs_sync)
 {
-    hid_t fapl = access_properties("budget=1MiB");
+    hid_t fapl = MUST(access_list_for("budget=1MiB"));
     H5Pset_fapl_mpio(fapl, MPI_COMM_WORLD, MPI_INFO_NULL);
     H5Pset_libver_bounds(fapl, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
     H5Pset_all_coll_metadata_ops(fapl, !needs_sync);
     if (needs_sync)
         setenv("HDF5_DO_MPI_FILE_SYNC", "1", 1);
-    hid_t file = create_file(path, fapl, "coalesce");
+    hid_t file = create_file(path, fapl, true);
     unsetenv("HDF5_DO_MPI_FILE_SYNC");
     exchange(file, 300000, 0, collective);
-    REQUIRE(H5Fclose(file) >= 0);
+    MUST(H5Fclose(file));
 }
 
 int main(int argc, char **argv)

@@ -64,7 +64,7 @@ static void add_hyperslab(hid_t space, H5S_seloper_t op, hsize_t margin)
         stride[i] = block[i] + below(3);
         count[i] = 1 + (room - block[i]) / stride[i];
     }
-    REQUIRE(H5Sselect_hyperslab(space, op, start, stride, count, block) >= 0);
+    MUST(H5Sselect_hyperslab(space, op, start, stride, count, block));
 }
 
 /* Distinct points, in no order: 30011 is a prime above every extent. */
@@ -76,7 +76,7 @@ static void select_points(hid_t space, hsize_t count)
     for (hsize_t n = 0; n < count; n++)
         for (hsize_t i = rank, index = (first + n * 30011) % total; i-- > 0; index /= dims[i])
             coordinates[n * rank + i] = index % dims[i];
-    REQUIRE(H5Sselect_elements(space, H5S_SELECT_SET, count, coordinates) >= 0);
+    MUST(H5Sselect_elements(space, H5S_SELECT_SET, count, coordinates));
     free(coordinates);
 }
 

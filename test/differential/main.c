@@ -1,17 +1,19 @@
 /* Runs seeded sequences of HDF5 calls natively and under the connector, and compares all that they
  * observe. Sequences run in a child process, so that a crash or a hang is shrunk like a difference.
  */
+#include "check.h"
+#include "child.h"
+#include "reentry.h"
+#include "scratch.h"
 #include "sequence.h"
 #include "tally.h"
 
-#include <ftw.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +21,7 @@ static const char usage[] =
     "usage: differential [OPTION]... FIRST_SEED [COUNT]\n"
     "  --options TEXT   compare under these connector options only; \"native\" checks the test\n"
     "  --bytes N        make each dataset about this large (default: mostly a few KiB)\n"
+    "  --reentry        make some of the calls from inside a file driver or a filter\n"
     "  --failures N     stop after N failures (default 3)\n"
     "  --steps LIST     run one seed in this process, printing its calls; LIST is \"all\", or the\n"
     "                   steps that a failure printed\n";
@@ -30,29 +33,42 @@ enum {
     VARIANTS,
     REFERENCE = -1,
     HANG_SECONDS = 120,
-    SEQUENCES_TO_JUDGE_REACH = 500
+    SEQUENCES_TO_JUDGE_REACH = 500,
+    SEQUENCES_TO_JUDGE_REENTRY = 50
 };
 
 static const char *variants[VARIANTS] = {"", "budget=64KiB", "max_age=0"};
 static int variant_count = VARIANTS;
 static uint64_t dataset_bytes;
+static bool with_reentry;
 
 /* Shared with the child: where it is, and what it has counted. */
 static struct progress {
     uint64_t seed;
     int variant;
     struct counters sums[VARIANTS];
+    struct firings firings[VARIANTS];
 } * progress;
+
+static struct sequence generate(uint64_t seed)
+{
+    struct sequence sequence = sequence_generate(seed, dataset_bytes);
+    if (with_reentry)
+        sequence_add_reentry(&sequence);
+    return sequence;
+}
 
 static void run_variant(const struct sequence *sequence, int variant)
 {
     progress->variant = variant;
     if (variant == REFERENCE) {
+        firings = NULL;
         trace_record();
         sequence_run(sequence, NULL);
         return;
     }
     tally = &progress->sums[variant];
+    firings = &progress->firings[variant];
     trace_compare();
     sequence_run(sequence, strcmp(variants[variant], "native") == 0 ? NULL : variants[variant]);
 }
@@ -83,7 +99,7 @@ static void run_range(uint64_t first, uint64_t end)
 {
     start_hdf5();
     for (progress->seed = first; progress->seed < end; progress->seed++) {
-        struct sequence sequence = sequence_generate(progress->seed, dataset_bytes);
+        struct sequence sequence = generate(progress->seed);
         alarm(HANG_SECONDS);
         for (int variant = REFERENCE; variant < variant_count; variant++)
             run_variant(&sequence, variant);
@@ -91,23 +107,19 @@ static void run_range(uint64_t first, uint64_t end)
 }
 
 /* Like fork, but the parent waits, and gets the child's wait status. */
-static bool in_child(int *status)
+static bool fork_and_wait(int *status)
 {
     fflush(stdout);
-    pid_t child = fork();
-    if (child == 0)
-        return true;
-    if (child < 0 || waitpid(child, status, 0) < 0) {
-        perror("differential");
-        exit(EXIT_FAILURE);
-    }
-    return false;
+    pid_t child = (pid_t)MUST(fork());
+    if (child != 0)
+        MUST(waitpid(child, status, 0));
+    return child == 0;
 }
 
 static bool fails(const struct sequence *sequence, int variant, bool aloud)
 {
     int status;
-    if (in_child(&status)) {
+    if (fork_and_wait(&status)) {
         alarm(HANG_SECONDS / 10);
         if (!aloud)
             close(STDERR_FILENO);
@@ -136,14 +148,14 @@ static void minimise(struct sequence *sequence, int variant)
 static void report_failure(uint64_t first, int status)
 {
     struct progress failed = *progress;
-    struct sequence sequence = sequence_generate(failed.seed, dataset_bytes);
+    struct sequence sequence = generate(failed.seed);
     const char *options = failed.variant == REFERENCE ? "native" : variants[failed.variant];
     printf("FAILED: seed %" PRIu64 " with \"%s\", wait status %#x\n", failed.seed, options, status);
     if (fails(&sequence, failed.variant, false)) {
         minimise(&sequence, failed.variant);
         fails(&sequence, failed.variant, true);
-        printf("  to repeat: differential --bytes %" PRIu64 " --options '%s' --steps ",
-               dataset_bytes, options);
+        printf("  to repeat: differential%s --bytes %" PRIu64 " --options '%s' --steps ",
+               with_reentry ? " --reentry" : "", dataset_bytes, options);
         for (int i = 0; i < sequence.length; i++)
             if (sequence.steps[i].count)
                 printf("%dx%d,", i, sequence.steps[i].count);
@@ -159,7 +171,7 @@ static int compare_range(uint64_t first, uint64_t end, int most_failures)
 {
     int failures = 0, status;
     for (; first < end && failures < most_failures; first = progress->seed + 1) {
-        if (in_child(&status)) {
+        if (fork_and_wait(&status)) {
             run_range(first, end);
             exit(EXIT_SUCCESS);
         }
@@ -177,7 +189,7 @@ static int compare_range(uint64_t first, uint64_t end, int most_failures)
 
 static int replay(uint64_t seed, const char *list)
 {
-    struct sequence sequence = sequence_generate(seed, dataset_bytes);
+    struct sequence sequence = generate(seed);
     for (int i = 0; i < sequence.length && strcmp(list, "all") != 0; i++)
         sequence.steps[i].count = 0;
     for (char *rest; *list >= '0' && *list <= '9'; list = rest + (*rest == ',')) {
@@ -190,13 +202,13 @@ static int replay(uint64_t seed, const char *list)
     return 0;
 }
 
-static int require(bool condition, const char *what)
+static int misses(bool condition, const char *what)
 {
     if (!condition)
         printf("FAILED: the sequences do not reach the connector's buffers: %s\n", what);
     return !condition;
 }
-#define REQUIRE(condition) require(condition, #condition)
+#define MISSES(condition) misses(condition, #condition)
 
 /* Equal results prove little unless writes were pending when the observers came. */
 static int judge_reach(uint64_t sequences)
@@ -206,17 +218,29 @@ static int judge_reach(uint64_t sequences)
     uint64_t drains = 0;
     for (int reason = 0; reason < DRAIN_REASONS; reason++)
         drains += usual->drains[reason];
-    int missed = REQUIRE(tally_buffered(usual) > writes / 2);
-    missed += REQUIRE(tally_buffered(usual) > 5 * drains);
-    missed += REQUIRE(usual->count[COUNT_WRITES_OUT] < writes * 4 / 5);
-    missed += REQUIRE(usual->count[COUNT_CHUNKS_COMPRESSED] > often);
-    missed += REQUIRE(usual->drains[DRAIN_READ] > often);
-    missed += REQUIRE(usual->drains[DRAIN_QUERY] > often);
-    missed += REQUIRE(usual->drains[DRAIN_FLUSH] > often);
-    missed += REQUIRE(usual->drains[DRAIN_SHRINK] > often);
-    missed += REQUIRE(usual->drains[DRAIN_ORDER] > often);
-    missed += REQUIRE(progress->sums[TINY_BUDGET].drains[DRAIN_BUDGET] > often);
-    return missed + REQUIRE(progress->sums[NO_WAITING].count[COUNT_WRITES_OUT] > writes * 4 / 5);
+    int missed = MISSES(tally_buffered(usual) > writes / 2);
+    missed += MISSES(tally_buffered(usual) > 5 * drains);
+    missed += MISSES(usual->count[COUNT_WRITES_OUT] < writes * 4 / 5);
+    missed += MISSES(usual->count[COUNT_CHUNKS_COMPRESSED] > often);
+    missed += MISSES(usual->drains[DRAIN_READ] > often);
+    missed += MISSES(usual->drains[DRAIN_QUERY] > often);
+    missed += MISSES(usual->drains[DRAIN_FLUSH] > often);
+    missed += MISSES(usual->drains[DRAIN_SHRINK] > often);
+    missed += MISSES(usual->drains[DRAIN_ORDER] > often);
+    missed += MISSES(progress->sums[TINY_BUDGET].drains[DRAIN_BUDGET] > often);
+    return missed + MISSES(progress->sums[NO_WAITING].count[COUNT_WRITES_OUT] > writes * 4 / 5);
+}
+
+/* Likewise, a hook that only ever runs after its call tests nothing. */
+static int judge_reentry(uint64_t sequences)
+{
+    const struct firings *usual = &progress->firings[DEFAULTS];
+    int missed = MISSES(usual->over_buffers[IN_DRIVER] > sequences / 10);
+    missed += MISSES(usual->over_buffers[IN_FILTER] > sequences / 10);
+    for (int variant = 0; variant < VARIANTS; variant++)
+        for (int site = 0; site < HOOK_SITES; site++)
+            missed += MISSES(progress->firings[variant].inside[site] > sequences / 10);
+    return missed;
 }
 
 static int compare(uint64_t first, uint64_t count, int most_failures)
@@ -225,19 +249,18 @@ static int compare(uint64_t first, uint64_t count, int most_failures)
     for (int variant = 0; variant < variant_count; variant++) {
         printf("\"%s\":", variants[variant]);
         tally_print(&progress->sums[variant]);
+        if (with_reentry)
+            firings_print(&progress->firings[variant]);
     }
+    if (!failures && variant_count == VARIANTS && with_reentry &&
+        count >= SEQUENCES_TO_JUDGE_REENTRY)
+        failures = judge_reentry(count);
     if (!failures && variant_count == VARIANTS && !dataset_bytes &&
         count >= SEQUENCES_TO_JUDGE_REACH)
         failures = judge_reach(count);
     printf("seeds %" PRIu64 " to %" PRIu64 ": %d failed\n", first,
            MIN(progress->seed, first + count - 1), failures);
     return failures;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
 }
 
 static bool parse_number(const char *text, uint64_t *number)
@@ -249,11 +272,10 @@ static bool parse_number(const char *text, uint64_t *number)
 
 int main(int argc, char **argv)
 {
-    static const struct option flags[] = {{"options", required_argument, NULL, 'o'},
-                                          {"failures", required_argument, NULL, 'f'},
-                                          {"bytes", required_argument, NULL, 'b'},
-                                          {"steps", required_argument, NULL, 's'},
-                                          {0}};
+    static const struct option flags[] = {
+        {"options", required_argument, NULL, 'o'}, {"failures", required_argument, NULL, 'f'},
+        {"bytes", required_argument, NULL, 'b'},   {"steps", required_argument, NULL, 's'},
+        {"reentry", no_argument, NULL, 'r'},       {0}};
     const char *steps = NULL;
     uint64_t first, count = 1, most_failures = 3;
     bool valid = true;
@@ -262,6 +284,8 @@ int main(int argc, char **argv)
             variants[0] = optarg, variant_count = 1;
         else if (flag == 'b')
             valid &= parse_number(optarg, &dataset_bytes) && dataset_bytes <= 1 << 30;
+        else if (flag == 'r')
+            with_reentry = true;
         else if (flag == 's')
             steps = optarg;
         else
@@ -276,12 +300,9 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
     unsetenv("HDF5_VOL_CONNECTOR");
-    char folder[] = "/dev/shm/differential-XXXXXX";
-    progress =
-        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (progress == MAP_FAILED || !mkdtemp(folder) || chdir(folder) != 0)
-        return perror(folder), 2;
+    progress = shared_memory(sizeof *progress);
+    scratch_enter_under("/dev/shm");
     int failures = steps ? replay(first, steps) : compare(first, count, (int)most_failures);
-    nftw(folder, remove_entry, 4, FTW_DEPTH);
+    scratch_leave();
     return failures != 0;
 }

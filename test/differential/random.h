@@ -1,11 +1,12 @@
 /* The one source of choices. Each step reseeds it, so removing a step leaves the others alike. */
 #pragma once
 
+#include "arrays.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
-#define ONE_OF(array) ((array)[below(LENGTH(array))])
+#define ONE_OF(array) ((array)[below(COUNT_OF(array))])
 
 void reseed(uint64_t seed);
 uint64_t random_bits(void);

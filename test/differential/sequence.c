@@ -1,5 +1,6 @@
 #include "sequence.h"
 
+#include "reentry.h"
 #include "steps.h"
 
 #define WRITING(name, weight) {weight, .burst = (name)},
@@ -38,7 +39,7 @@ static struct setting any_setting(void)
 static int any_kind(uint64_t favoured)
 {
     for (;;) {
-        int kind = (int)below(LENGTH(kinds));
+        int kind = (int)below(COUNT_OF(kinds));
         if (below(20) < kinds[kind].weight + (favoured >> kind & 1) * 6)
             return kind;
     }
@@ -53,7 +54,7 @@ struct sequence sequence_generate(uint64_t seed, size_t bytes)
     sequence.length = (int)between(8, sequence.setting.bytes >= LARGE_BYTES ? 12 : 28);
     uint64_t favoured = 0;
     for (int i = 0; i < 4; i++)
-        favoured |= UINT64_C(1) << below(LENGTH(kinds));
+        favoured |= UINT64_C(1) << below(COUNT_OF(kinds));
     int names = one_in(3) ? NAMES : SECOND_FILE, target = (int)below(names);
     bool seen[NAMES] = {false}, after_burst = true;
     for (int i = 0; i < sequence.length; i++) {
@@ -65,13 +66,25 @@ struct sequence sequence_generate(uint64_t seed, size_t bytes)
         seen[target] = true;
         after_burst = kinds[kind].burst;
         int count = after_burst ? (int)between(2, one_in(10) ? 48 : 12) : 1;
-        sequence.steps[i] = (struct step){kind, target, count, random_bits()};
+        sequence.steps[i] = (struct step){kind, target, count, random_bits(), 0};
     }
     return sequence;
 }
 
+void sequence_add_reentry(struct sequence *sequence)
+{
+    reseed(~sequence->seed);
+    for (int i = 0; i < sequence->length; i += 1 + sequence->steps[i].hooked) {
+        int wanted = (int)between(1, 4);
+        if (kinds[sequence->steps[i].kind].burst && one_in(2))
+            sequence->steps[i].hooked = MIN(wanted, sequence->length - 1 - i);
+    }
+}
+
 static void run_step(const struct step *step)
 {
+    if (!step->count)
+        return;
     const struct kind *kind = &kinds[step->kind];
     reseed(step->seed);
     if (kind->on_name) {
@@ -85,6 +98,28 @@ static void run_step(const struct step *step)
         kind->on_dataset(handle);
 }
 
+static const struct step *current;
+
+static void run_current(void)
+{
+    run_step(current);
+}
+
+static void run_hooked(void)
+{
+    for (int i = 1; i <= current->hooked; i++)
+        run_step(current + i);
+}
+
+/* Shrinking may have left out the whole group. */
+static bool needs_hook(const struct step *step)
+{
+    int count = 0;
+    for (int i = 0; i <= step->hooked; i++)
+        count += step[i].count;
+    return step->hooked && count;
+}
+
 void sequence_run(const struct sequence *sequence, const char *options)
 {
     static const char *const drivers[] = {"sec2", "core", "family"};
@@ -94,9 +129,13 @@ void sequence_run(const struct sequence *sequence, const char *options)
         setting->format, degrees[setting->degree], setting->no_sieve ? ", no sieve buffer" : "",
         setting->small_cache ? ", small chunk cache" : "");
     world_begin(setting, options);
-    for (int i = 0; i < sequence->length; i++)
-        if (sequence->steps[i].count)
-            run_step(&sequence->steps[i]);
+    for (int i = 0; i < sequence->length; i += 1 + current->hooked) {
+        current = &sequence->steps[i];
+        if (needs_hook(current))
+            reenter(current->seed, run_current, run_hooked);
+        else
+            run_current();
+    }
     reseed(sequence->seed);
     world_end();
     observe_text("the end", "");

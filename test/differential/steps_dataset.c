@@ -222,7 +222,7 @@ void flush_dataset(struct handle *handle)
     /* Converting a dataset with filtered chunks in the cache frees their space twice. */
     bool no_convert = handle->dataset->filters || handle->dataset->swizzled ||
                       world.files[handle->dataset->file].read_only;
-    size_t choice = below(LENGTH(calls) - no_convert);
+    size_t choice = below(COUNT_OF(calls) - no_convert);
     if (world.mistagged)
         return;
     SAY("%s d%d", calls[choice].name, handle->name);

@@ -208,10 +208,12 @@ void count_objects(int target)
                                      H5F_OBJ_ATTR, H5F_OBJ_ALL,     H5F_OBJ_ALL | H5F_OBJ_LOCAL};
     hid_t id = file_id(file_of(target)), ids[32];
     SAY("count the open objects of %s", file_name(file_of(target)));
-    for (size_t i = 0; i < LENGTH(kinds); i++)
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
         VALUE(H5Fget_obj_count(id, kinds[i]));
-    VALUE(H5Fget_obj_ids(id, H5F_OBJ_ALL, LENGTH(ids), ids));
-    VALUE(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_DATASET | H5F_OBJ_GROUP));
+    VALUE(H5Fget_obj_ids(id, H5F_OBJ_ALL, COUNT_OF(ids), ids));
+    /* A hook may run before or after its host has closed something. */
+    if (!world.in_hook)
+        VALUE(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_DATASET | H5F_OBJ_GROUP));
 }
 
 void toggle_mount(int target)

@@ -1,9 +1,10 @@
 #include "tally.h"
 
-#include <h5coalesce.h>
+#include "arrays.h"
+#include "connector.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #define COUNT(id, name, meaning) {name, offsetof(struct counters, count[COUNT_##id])},
 #define DRAIN(id, name, meaning) {"drains." name, offsetof(struct counters, drains[DRAIN_##id])},
@@ -15,32 +16,22 @@ static const struct {
 } fields[] = {COUNTER_LIST(COUNT) DRAIN_LIST(DRAIN) FORWARD_LIST(FORWARD)};
 
 enum {
-    FIELDS = sizeof fields / sizeof *fields
+    FIELDS = COUNT_OF(fields)
 };
 
 struct counters *tally;
 static uint64_t last_seen[2][FIELDS];
 
-static uint64_t read_counter(hid_t id, size_t field)
-{
-    uint64_t value;
-    if (h5coalesce_get_counter(id, fields[field].name, &value) < 0) {
-        printf("the connector is not active: it has no counter %s\n", fields[field].name);
-        exit(EXIT_FAILURE);
-    }
-    return value;
-}
-
 void tally_open(int file, hid_t id)
 {
     for (size_t i = 0; i < FIELDS; i++)
-        last_seen[file][i] = read_counter(id, i);
+        last_seen[file][i] = counter(id, fields[i].name);
 }
 
 void tally_close(int file, hid_t id)
 {
     for (size_t i = 0; i < FIELDS; i++) {
-        uint64_t value = read_counter(id, i);
+        uint64_t value = counter(id, fields[i].name);
         *(uint64_t *)((char *)tally + fields[i].offset) += value - last_seen[file][i];
         last_seen[file][i] = value;
     }

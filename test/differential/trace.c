@@ -11,7 +11,7 @@ struct entry {
     size_t size;
 };
 
-bool narrating;
+bool narrating, in_filter_hook;
 
 static bool recording;
 static unsigned char *tape;
@@ -147,7 +147,8 @@ int64_t observe_status(const char *label, int64_t result)
 {
     const char *origin = result < 0 ? "no error stack" : "success";
     if (result < 0) {
-        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, (void *)&origin);
+        if (!in_filter_hook)
+            H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, (void *)&origin);
         SAY("-> %.*s failed in %s", (int)strcspn(label, "("), label, origin);
     }
     observe_text(label, origin);

@@ -10,6 +10,8 @@ enum {
 };
 
 extern bool narrating; /* print the calls and the difference */
+/* Native keeps no error stack inside a filter. While this is set, failures have no cause. */
+extern bool in_filter_hook;
 
 void trace_record(void);
 void trace_compare(void);

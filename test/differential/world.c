@@ -1,5 +1,6 @@
 #include "world.h"
 
+#include "check.h"
 #include "tally.h"
 #include "transfer.h"
 
@@ -50,7 +51,7 @@ void world_begin(const struct setting *setting, const char *options)
     if (folder)
         closedir(folder);
 
-    world = (struct world){.setting = *setting, .through_connector = options != NULL};
+    world = (struct world){.setting = *setting, .options = options};
     world.fapl = native_access_list(setting->driver);
     H5Pset_libver_bounds(world.fapl, setting->format, H5F_LIBVER_LATEST);
     H5Pset_fclose_degree(world.fapl, setting->degree);
@@ -59,17 +60,15 @@ void world_begin(const struct setting *setting, const char *options)
         H5Pset_sieve_buf_size(world.fapl, 0);
     if (setting->small_cache)
         H5Pset_cache(world.fapl, 0, 7, setting->bytes / 4, 0.75);
-    if (options && h5coalesce_set_fapl(world.fapl, options) < 0) {
-        H5Eprint2(H5E_DEFAULT, stderr);
-        exit(EXIT_FAILURE);
-    }
+    if (options)
+        MUST(h5coalesce_set_fapl(world.fapl, options));
 }
 
 static hid_t adopt(int file, hid_t id, unsigned flags)
 {
     if (id > 0)
         world.files[file].read_only = flags == H5F_ACC_RDONLY;
-    if (id > 0 && world.through_connector)
+    if (id > 0 && world.options)
         tally_open(file, id);
     return world.files[file].id = MAX(id, 0);
 }
@@ -125,7 +124,7 @@ void file_close(int file, hid_t *id)
         return;
     file_unmount();
     SAY("H5Fclose %s%s", file_name(file), id == &world.files[file].id ? "" : ", the second id");
-    if (world.through_connector && id == &world.files[file].id)
+    if (world.options && id == &world.files[file].id)
         tally_close(file, *id);
     world.files[file].many_views = true;
     if (OK(H5Fclose(*id)))

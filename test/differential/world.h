@@ -66,7 +66,8 @@ struct file {
 
 extern struct world {
     struct setting setting;
-    bool through_connector;
+    const char *options; /* NULL in a native run */
+    bool in_hook;        /* see reentry.h */
     hid_t fapl;
     struct file files[2];
     bool mounted; /* the second file, on /mnt of the first */

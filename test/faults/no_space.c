@@ -1,4 +1,5 @@
 /* Real write errors from the kernel. */
+#include "error_stack.h"
 #include "harness.h"
 
 #include <criterion/criterion.h>
@@ -58,14 +59,6 @@ static int enter_small_disk(void)
     return ENOSPC;
 }
 
-static herr_t find_cause(unsigned depth, const H5E_error2_t *error, void *cause)
-{
-    (void)depth;
-    if (error->desc && strstr(error->desc, strerror(*(int *)cause)))
-        *(int *)cause = 0;
-    return 0;
-}
-
 static void overfill(const void *argument)
 {
     const struct attempt *attempt = argument;
@@ -81,8 +74,7 @@ static void overfill(const void *argument)
         status = H5Fclose(file);
     }
     REQUIRE(status < 0);
-    MUST(H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_cause, &cause));
-    REQUIRE(cause == 0);
+    REQUIRE(error_mentions(strerror(cause)));
     /* HDF5 itself crashes at exit after it has failed to close a file. */
     _exit(0);
 }

@@ -2,6 +2,8 @@
  * leaves HDF5's allocations alone, and keeps a sanitizer's allocator in place. */
 #include "plugin_heap.h"
 
+#include "arrays.h"
+
 #include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
@@ -21,7 +23,7 @@ static size_t block_count;
 static void *remember(void *block)
 {
     pthread_mutex_lock(&lock);
-    if (block_count == sizeof blocks / sizeof *blocks)
+    if (block_count == COUNT_OF(blocks))
         errx(EXIT_FAILURE, "the plugin has too many blocks to watch");
     blocks[block_count] = (uintptr_t)block;
     block_count += block && block != MAP_FAILED;

@@ -94,7 +94,7 @@ static const char *trial(struct sweep *sweep, long fail_at)
         return "the file could not be closed once the faults had ended";
 
     struct leftovers left = {.ids = ids_since(first_ids)};
-    hid_t native = MUST(access_list(NULL));
+    hid_t native = MUST(access_list_for(NULL));
     const char *problem = misbehaviour(sweep, &run, workload_losses(&run));
     if (H5Fclose(H5Fcreate(WORKLOAD_FILE, H5F_ACC_TRUNC, H5P_DEFAULT, native)) < 0)
         problem = "the file was left open";

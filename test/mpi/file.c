@@ -70,11 +70,8 @@ static void open_or_create(struct file *file, bool create)
 
 struct file *file_create(struct file *file)
 {
-    char connector[32];
     open_or_create(file, true);
-    MUST(H5VLget_connector_name(file->id, connector, sizeof connector));
-    EXPECT(strcmp(connector, file->coalesced ? "coalesce" : "native") == 0,
-           "the file's connector is %s", connector);
+    proven(file->id, file->coalesced);
     return file;
 }
 
@@ -153,11 +150,4 @@ uint64_t file_sum(const struct file *file, uint64_t mine)
 {
     MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_UINT64_T, MPI_SUM, file->comm);
     return mine;
-}
-
-uint64_t file_counter(const struct file *file, const char *name)
-{
-    uint64_t value = 0;
-    MUST(h5coalesce_get_counter(file->id, name, &value));
-    return value;
 }

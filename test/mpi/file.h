@@ -62,4 +62,3 @@ void file_flush(const struct file *file);
 void file_drain(const struct file *file);
 void file_barrier(const struct file *file);
 uint64_t file_sum(const struct file *file, uint64_t mine);
-uint64_t file_counter(const struct file *file, const char *name);

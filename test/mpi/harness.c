@@ -1,6 +1,7 @@
 #include "harness.h"
 
-#include <ftw.h>
+#include "scratch.h"
+
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
@@ -18,7 +19,6 @@ enum {
 
 int world_rank, world_size;
 
-static char folder[PATH_MAX];
 static char label[256];
 static int failures, messages;
 
@@ -40,19 +40,11 @@ void harness_start(void)
     MUST(setvbuf(stdout, line, _IOLBF, sizeof line));
     MUST(sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL));
     case_begin("start");
-    if (world_rank == 0) {
-        const char *parent = getenv("TMPDIR");
-        MUST(snprintf(folder, sizeof folder, "%s/coalesce-mpi-XXXXXX", parent ? parent : "/tmp"));
-        MUST(mkdtemp(folder) ? 0 : -1);
-    }
+    char folder[PATH_MAX] = "";
+    if (world_rank == 0)
+        MUST(snprintf(folder, sizeof folder, "%s", scratch_enter_under(NULL)));
     MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
     MUST(chdir(folder));
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
 }
 
 bool harness_has_failed(void)
@@ -70,7 +62,7 @@ int harness_finish(void)
         MPI_Finalize();
     }
     if (world_rank == 0)
-        MUST(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS));
+        scratch_leave();
     return harness_has_failed();
 }
 
@@ -87,7 +79,7 @@ void case_begin(const char *format, ...)
     alarm(patience ? (unsigned)strtoul(patience, NULL, 10) : CASE_SECONDS);
 }
 
-void fail_at(const char *file, int line, const char *format, ...)
+void record_failure(const char *file, int line, const char *format, ...)
 {
     va_list arguments;
     char message[512];
@@ -100,11 +92,10 @@ void fail_at(const char *file, int line, const char *format, ...)
     printf("%s: %s:%d: %s\n", label, basename(file), line, message);
 }
 
-int64_t must_at(const char *file, int line, const char *call, int64_t result)
+/* Ends the launch, as the other ranks would wait. */
+void on_failed_check(const char *message)
 {
-    if (result >= 0)
-        return result;
-    printf("%s: %s:%d: %s failed\n", label, basename(file), line, call);
+    printf("%s: %s\n", label, message);
     _exit(1);
 }
 

@@ -1,12 +1,14 @@
 /* Runs named cases on every rank of one launch. Criterion forks, which MPI does not allow. */
 #pragma once
 
+#include "arrays.h"
+#include "check.h"
+#include "connector.h"
+
 #include <hdf5.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 extern int world_rank, world_size;
 
@@ -20,14 +22,12 @@ bool harness_has_failed(void);
  * as the variable CASE_SECONDS says. */
 __attribute__((format(printf, 1, 2))) void case_begin(const char *format, ...);
 
-__attribute__((format(printf, 3, 4))) void fail_at(const char *file, int line, const char *format,
-                                                   ...);
-int64_t must_at(const char *file, int line, const char *call, int64_t result);
+__attribute__((format(printf, 3, 4))) void record_failure(const char *file, int line,
+                                                          const char *format, ...);
 
 /* Records a failure and goes on, so that the ranks stay in step. */
-#define EXPECT(condition, ...) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, __VA_ARGS__))
-/* Gives the call's result. A negative one ends the launch, as the other ranks would wait. */
-#define MUST(call) must_at(__FILE__, __LINE__, #call, (call))
+#define EXPECT(condition, ...)                                                                     \
+    ((condition) ? (void)0 : record_failure(__FILE__, __LINE__, __VA_ARGS__))
 
 void *allocate(size_t count, size_t size);
 /* Turns HDF5's own printing of errors off around calls that should fail. */

@@ -5,7 +5,8 @@
 
 #define MOUNT_POINT "mount"
 
-#define FAILS(call)                                                                                \
+/* Whether the call fails, without printing why. */
+#define IS_REFUSED(call)                                                                           \
     __extension__({                                                                                \
         errors_expected(true);                                                                     \
         bool failed = (call) < 0;                                                                  \
@@ -39,10 +40,10 @@ static uint64_t first_chunk_digest(struct sheet *sheet)
     uint32_t filters;
     memset(bytes, 0, sizeof bytes);
 #if H5_VERS_MAJOR >= 2
-    uint64_t digest = FAILS(
+    uint64_t digest = IS_REFUSED(
         H5Dread_chunk2(sheet->id, H5P_DEFAULT, origin, &filters, bytes, &(size_t){sizeof bytes}));
 #else
-    uint64_t digest = FAILS(H5Dread_chunk(sheet->id, H5P_DEFAULT, origin, &filters, bytes));
+    uint64_t digest = IS_REFUSED(H5Dread_chunk(sheet->id, H5P_DEFAULT, origin, &filters, bytes));
 #endif
     for (size_t i = 0; i < sizeof bytes; i++)
         digest = digest * 31 + bytes[i];
@@ -104,23 +105,23 @@ static uint64_t same_extent(struct sheet *sheet)
 static uint64_t impossible_extent(struct sheet *sheet)
 {
     bool can_grow = sheet->shape.flat && sheet->shape.layout != CONTIGUOUS;
-    return can_grow || FAILS(H5Dset_extent(sheet->id, (hsize_t[]){1, COLUMNS + 1}));
+    return can_grow || IS_REFUSED(H5Dset_extent(sheet->id, (hsize_t[]){1, COLUMNS + 1}));
 }
 
 static uint64_t collective_read_without_a_buffer(struct sheet *sheet)
 {
-    return FAILS(
+    return IS_REFUSED(
         H5Dread(sheet->id, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, sheet->file->collective, NULL));
 }
 
 static uint64_t dataset_flush(struct sheet *sheet)
 {
-    return FAILS(H5Oflush(sheet->id));
+    return IS_REFUSED(H5Oflush(sheet->id));
 }
 
 static uint64_t deleting_nothing(struct sheet *sheet)
 {
-    return FAILS(H5Ldelete(sheet->file->id, "nothing", H5P_DEFAULT));
+    return IS_REFUSED(H5Ldelete(sheet->file->id, "nothing", H5P_DEFAULT));
 }
 
 static hid_t own_file(const struct sheet *sheet, char name[32])
@@ -166,7 +167,7 @@ static uint64_t flush_of_a_mounted_file(struct sheet *sheet)
 
 static uint64_t free_space(struct sheet *sheet)
 {
-    return FAILS(H5Fget_freespace(sheet->file->id));
+    return IS_REFUSED(H5Fget_freespace(sheet->file->id));
 }
 
 /* clang-format off */

@@ -3,7 +3,7 @@ if hdf5_parallel and not mpi.found()
 endif
 
 test('serial program', executable('serial', 'serial.c', include_directories: src_include,
-    link_with: plugin, dependencies: [hdf5, mpi, criterion]),
+    link_with: plugin, dependencies: [hdf5, mpi, criterion, test_support]),
   env: test_env, suite: 'mpi')
 
 if not hdf5_parallel
@@ -33,7 +33,7 @@ crowded = launch + {'env': crowded_env}
 
 support = static_library('mpi_support', 'file.c', 'harness.c', 'hints.c', 'lone.c', 'patch.c',
   'route.c', 'sheet.c', 'spy.c',
-  include_directories: src_include, dependencies: [hdf5, mpi])
+  include_directories: src_include, dependencies: [hdf5, mpi, test_support])
 
 programs = {}
 foreach name, more_sources : {
@@ -50,7 +50,7 @@ foreach name, more_sources : {
   # Exported, so that HDF5 and the plugin call the wrappers in spy.c.
   programs += {name: executable(name, name + '.c', more_sources, export_dynamic: true,
     include_directories: src_include, link_whole: support, link_with: [plugin, flaky],
-    dependencies: [hdf5, mpi])}
+    dependencies: [hdf5, mpi, test_support])}
 endforeach
 
 open_mpi = cc.has_header_symbol('mpi.h', 'OPEN_MPI', dependencies: [hdf5, mpi])

@@ -18,7 +18,7 @@ static void read_while_the_others_stay_outside(void)
     }
     while (access(marker, F_OK) != 0)
         sleep_ms(1);
-    EXPECT(file_counter(file, "forwards.progress") == PRIMED_ROWS, "the reason is missing");
+    EXPECT(counter(file->id, "forwards.progress") == PRIMED_ROWS, "the reason is missing");
     file_finish(file);
 }
 

@@ -90,9 +90,9 @@ static void write_together(struct run *run, int index, struct plan plan, hid_t t
     struct sheet *sheet = file->sheets[index];
     if (!is_sure_to_be_collective(run, sheet))
         return;
-    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    uint64_t before = file->coalesced ? counter(file->id, "writes_out") : 0;
     sheet_write(sheet, due(run, sheet, plan), transfer);
-    run->writes_held += file->coalesced && file_counter(file, "writes_out") == before;
+    run->writes_held += file->coalesced && counter(file->id, "writes_out") == before;
     run->index_loaded[index] = !is_compressed(run, index);
     /* These are independent underneath. */
     if (transfer == run->individual || (sheet->shape.element != PLAIN && sheet->rows > 20 * ROWS))

@@ -118,7 +118,7 @@ static void measure(const struct workload *workload, MPI_Comm comm, uint64_t cos
     cost[SENT] = spy.data_sent - before.data_sent;
     cost[RECEIVED] = spy.data_received - before.data_received;
     cost[BYTES] = spy.connector.bytes - before.connector.bytes - cost[SENT] - cost[RECEIVED];
-    cost[MEMORY] = file_counter(job.file, "peak_memory");
+    cost[MEMORY] = counter(job.file->id, "peak_memory");
     cost[FILE_WRITES] = spy.collective_writes + spy.independent_writes - before.collective_writes -
                         before.independent_writes;
     MPI_Allreduce(MPI_IN_PLACE, cost, FIGURES, MPI_UINT64_T, MPI_MAX, comm);

@@ -8,7 +8,7 @@
 static void finish_within_budget(struct file *file)
 {
     file_flush(file);
-    uint64_t peak = file->coalesced ? file_counter(file, "peak_memory") : 0;
+    uint64_t peak = file->coalesced ? counter(file->id, "peak_memory") : 0;
     EXPECT(peak <= 65536, "held %" PRIu64 " bytes", peak);
     file_finish(file);
 }
@@ -21,7 +21,7 @@ static void one_rank_fills_its_budget(const struct shape *shape)
     for (hsize_t row = PRIMED_ROWS; row < sheet->rows; row++)
         sheet_write(sheet, plan_only(patch_rows(row, 1), file->size - 1), file->collective);
     if (sheet_defers(sheet) && file->size > 1)
-        EXPECT(file_counter(file, "drains.budget") > 0, "never drained");
+        EXPECT(counter(file->id, "drains.budget") > 0, "never drained");
     sheet_check_in_turn(sheet);
     finish_within_budget(file);
 }

@@ -1,4 +1,5 @@
 /* Calls that native rejects, and I/O that fails on one rank. */
+#include "error_stack.h"
 #include "scenarios.h"
 
 #include "../connectors/flaky.h"
@@ -102,22 +103,6 @@ static void lone_dataset_flush_fails_and_loses_nothing(const struct shape *shape
     file_finish(file);
 }
 
-static herr_t find_text(unsigned depth, const H5E_error2_t *error, void *wanted)
-{
-    const char **text = wanted;
-    (void)depth;
-    if (*text && error->desc && strstr(error->desc, *text))
-        *text = NULL;
-    return 0;
-}
-
-static bool names_the_file(const struct file *file)
-{
-    const char *missing = file->path;
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_text, &missing);
-    return !missing;
-}
-
 static herr_t flush(struct sheet *sheet)
 {
     return H5Fflush(sheet->file->id, H5F_SCOPE_LOCAL);
@@ -188,7 +173,7 @@ static void expect_all_ranks_told(const struct shape *shape, const char *options
         spy.fail_next_write = world_rank == victim;
         errors_expected(true);
         bool told = finish(sheet) < 0;
-        EXPECT(!told || names_the_file(file), "the error does not name the file");
+        EXPECT(!told || error_mentions(file->path), "the error does not name the file");
         spy.fail_next_write = false;
         int refused = spy.write_refused;
         MPI_Allreduce(MPI_IN_PLACE, &refused, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
@@ -251,7 +236,7 @@ static void failed_dataset_close_reaches_all_ranks(const struct shape *shape)
         sheet_close(sheet);
         flaky.trigger.fail_at = 0;
         errors_expected(true);
-        EXPECT(H5Fclose(file->id) < 0 && names_the_file(file), "this rank was not told");
+        EXPECT(H5Fclose(file->id) < 0 && error_mentions(file->path), "this rank was not told");
         errors_expected(false);
         file_finish(file);
     }

@@ -120,7 +120,7 @@ static void journals_leave_half_of_shared_memory_free(const struct shape *shape)
     struct sheet *sheet = sheet_create(file, shape, 1000 * (hsize_t)world_size);
     sheet_prime(sheet);
     fill_journal(sheet);
-    EXPECT(file_counter(file, "drains.budget") > 0, "the journal outgrew its share");
+    EXPECT(counter(file->id, "drains.budget") > 0, "the journal outgrew its share");
     file_finish(file);
 
     spy.shared_memory_free = 64 << 20;
@@ -129,7 +129,7 @@ static void journals_leave_half_of_shared_memory_free(const struct shape *shape)
     sheet_prime(sheet);
     spy.shared_memory_free = 1 << 20;
     fill_journal(sheet);
-    EXPECT(file_counter(file, "drains.budget") > 0, "the journal grew after the room had gone");
+    EXPECT(counter(file->id, "drains.budget") > 0, "the journal grew after the room had gone");
     file_finish(file);
     spy.shared_memory_size = 0;
 }

@@ -11,7 +11,7 @@ static void expect_forwarding(struct file *file, const struct shape *shape)
     file->deferring = file->coalesced && file->size == 1;
     struct sheet *sheet = sheet_primed(file, shape);
     if (file->coalesced && file->size > 1)
-        EXPECT(file_counter(file, "forwards.mpi") >= PRIMED_ROWS - 1, "the reason is missing");
+        EXPECT(counter(file->id, "forwards.mpi") >= PRIMED_ROWS - 1, "the reason is missing");
     sheet_check_in_turn(sheet);
     file_finish(file);
 }
@@ -42,7 +42,7 @@ static void relaxed_defers_independent_writes(const struct shape *shape)
     for (int row = 0; row < 20; row++)
         sheet_write(sheet, plan_blocks(patch_rows(row, 1), file->size, 0), H5P_DEFAULT);
     if (file->coalesced) {
-        EXPECT(file_counter(file, "writes_out") <= 2, "independent writes were forwarded");
+        EXPECT(counter(file->id, "writes_out") <= 2, "independent writes were forwarded");
         EXPECT(spy.independent_writes - before < 10, "independent writes reached MPI-IO");
     }
     struct patch own = plan_blocks(patch_rows(0, 20), file->size, 0).part[file->rank];
@@ -81,7 +81,7 @@ static void max_age_drains_only_where_all_ranks_are(const struct shape *shape)
     }
     sheet_write_blocks(sheet, patch_rows(6, 1), 0);
     if (file->coalesced && file->size > 1)
-        EXPECT(file_counter(file, "drains.max_age") > 0, "old data stayed");
+        EXPECT(counter(file->id, "drains.max_age") > 0, "old data stayed");
     file_finish(file);
 }
 
@@ -105,7 +105,7 @@ static void exact_forwards_compressed_writes(const struct shape *shape)
     file->relaxed = false;
     sheet_prime(sheet);
     if (file->coalesced && file->size > 1)
-        EXPECT(file_counter(file, "forwards.compressed") == PRIMED_ROWS - 1,
+        EXPECT(counter(file->id, "forwards.compressed") == PRIMED_ROWS - 1,
                "the reason is missing");
     file_finish(file);
 }

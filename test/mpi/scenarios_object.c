@@ -8,13 +8,13 @@ static void appends_with_set_extent(const struct shape *shape)
     struct file *file = file_start(DEFAULTS);
     struct sheet *sheet = sheet_create(file, shape, PRIMED_ROWS);
     sheet_prime(sheet);
-    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    uint64_t before = file->coalesced ? counter(file->id, "writes_out") : 0;
     for (int step = 0; step < 12; step++) {
         sheet_resize(sheet, sheet->rows + 3);
         sheet_write_blocks(sheet, patch_rows(sheet->rows - 3, 2), step);
     }
     if (sheet_defers(sheet))
-        EXPECT(file_counter(file, "writes_out") < before + 6, "growth stopped deferral");
+        EXPECT(counter(file->id, "writes_out") < before + 6, "growth stopped deferral");
     sheet_check_in_turn(sheet);
     file_finish(file);
 }

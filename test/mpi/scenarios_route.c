@@ -1,13 +1,13 @@
 /* A file that is reached by another route while it has buffered data. */
 #include "scenarios.h"
 
+#include "child.h"
 #include "route.h"
 #include "spy.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* The MPI-IO driver never recognises an open file, so a second H5Fopen shares only the bytes. */
@@ -108,11 +108,11 @@ static void an_unrelated_file_leaves_the_data_buffered(const struct shape *shape
     struct sheet *sheet = sheet_with_flushed_metadata(shape);
     struct file *file = file_start(DEFAULTS);
     sheet_primed(file, shape);
-    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    uint64_t before = file->coalesced ? counter(file->id, "writes_out") : 0;
     struct sheet other = route_take(&routes[COUNT_OF(routes) - 1], sheet);
     sheet_check(&other, "through a link");
     sheet_close(&other);
-    EXPECT(!file->coalesced || file_counter(file, "writes_out") == before, "it was written");
+    EXPECT(!file->coalesced || counter(file->id, "writes_out") == before, "it was written");
     file_finish(file);
     file_finish(sheet->file);
 }
@@ -167,9 +167,8 @@ static void a_forked_child_reads_the_file(const struct shape *unused)
             EXPECT(spy.connector.calls == before, "the child called MPI");
             _exit(harness_has_failed());
         }
-        int status = -1;
-        MUST(waitpid(child, &status, 0));
-        EXPECT(status == 0, "the child's status is %#x", status);
+        int status = child_wait(child);
+        EXPECT(status == 0, "the child's status is %d", status);
     }
     file_barrier(sheet->file);
     file_finish(sheet->file);

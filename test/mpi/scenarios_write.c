@@ -69,14 +69,14 @@ static void ranks_with_empty_selections(const struct shape *shape)
 {
     struct file *file = file_start(DEFAULTS);
     struct sheet *sheet = sheet_primed(file, shape), *lopsided = sheet_create(file, shape, ROWS);
-    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    uint64_t before = file->coalesced ? counter(file->id, "writes_out") : 0;
     for (int i = 0; i < 12; i++) {
         sheet_write(sheet, plan_only(patch_rows(PRIMED_ROWS + i, 1), i % file->size),
                     file->collective);
         sheet_write(lopsided, plan_only(patch_rows(i, 1), file->size - 1), file->collective);
     }
     if (sheet_defers(sheet))
-        EXPECT(file_counter(file, "writes_out") <= before + 2, "empty ranks stopped deferral");
+        EXPECT(counter(file->id, "writes_out") <= before + 2, "empty ranks stopped deferral");
     sheet_write(sheet, (struct plan){0}, file->collective);
     sheet_check_in_turn(lopsided);
     file_finish(file);
@@ -157,7 +157,7 @@ static void multi_dataset_writes(const struct shape *shape)
     struct sheet *sheets[3];
     for (int i = 0; i < 3; i++)
         sheets[i] = sheet_primed(file, shape);
-    uint64_t before = file->coalesced ? file_counter(file, "writes_out") : 0;
+    uint64_t before = file->coalesced ? counter(file->id, "writes_out") : 0;
     for (int step = 0; step < 6; step++) {
         struct plan plans[] = {plan_blocks(patch_rows(20 + step, 1), file->size, 0),
                                plan_only(patch_rows(20 + step, 1), step % file->size),
@@ -165,7 +165,7 @@ static void multi_dataset_writes(const struct shape *shape)
         MUST(sheets_try_write(3, sheets, plans, file->collective, true));
     }
     if (sheet_defers(sheets[0]))
-        EXPECT(file_counter(file, "writes_out") == before, "H5Dwrite_multi was forwarded");
+        EXPECT(counter(file->id, "writes_out") == before, "H5Dwrite_multi was forwarded");
     sheet_check_in_turn(sheets[1]);
     file_finish(file);
 }
@@ -212,7 +212,7 @@ static void a_new_chunk_for_each_write_counts_against_the_budget(const struct sh
     for (hsize_t row = 0; row < sheet->rows; row += CHUNK_ROWS)
         sheet_write_blocks(sheet, patch_box(row, 1, 0, file->size), 0);
     if (file->coalesced && file->size > 1)
-        EXPECT(file_counter(file, "drains.budget") >= CHUNKS / MOST_IN_A_CALL,
+        EXPECT(counter(file->id, "drains.budget") >= CHUNKS / MOST_IN_A_CALL,
                "one call would take too many chunks");
     file_finish(file);
 }

@@ -1,10 +1,11 @@
 /* Using the connector on an ordinary file neither loads MPI nor starts it. */
+#include "connector.h"
+#include "scratch.h"
+
 #include <criterion/criterion.h>
 #include <h5coalesce.h>
 #include <link.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static int is_mpi(struct dl_phdr_info *object, size_t size, void *unused)
 {
@@ -12,21 +13,12 @@ static int is_mpi(struct dl_phdr_info *object, size_t size, void *unused)
     return strncmp(basename(object->dlpi_name), "libmpi", strlen("libmpi")) == 0;
 }
 
-static uint64_t counter(hid_t file, const char *name)
+Test(serial, program_never_loads_or_starts_mpi, .init = scratch_enter, .fini = scratch_leave,
+     .timeout = 30)
 {
-    uint64_t value = 0;
-    cr_assert_geq(h5coalesce_get_counter(file, name, &value), 0);
-    return value;
-}
-
-Test(serial, program_never_loads_or_starts_mpi, .timeout = 30)
-{
-    char path[] = "/tmp/coalesce-serial-XXXXXX";
-    cr_assert_eq(close(mkstemp(path)), 0);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS), space = H5Screate_simple(1, &(hsize_t){64}, NULL);
     cr_assert_geq(h5coalesce_set_fapl(access, "mpi=relaxed"), 0);
-    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    unlink(path);
+    hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access);
     hid_t data =
         H5Dcreate2(file, "a", H5T_NATIVE_INT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     for (hsize_t i = 0; i < 32; i++) {

@@ -271,12 +271,12 @@ void sheet_prime(struct sheet *sheet)
         sheet_write_blocks(sheet, patch_rows(row, 1), 0);
 
     uint64_t file_writes = spy.collective_writes + spy.independent_writes;
-    uint64_t writes_in = file->coalesced ? file_counter(file, "writes_in") : 0;
-    uint64_t writes_out = file->coalesced ? file_counter(file, "writes_out") : 0;
+    uint64_t writes_in = file->coalesced ? counter(file->id, "writes_in") : 0;
+    uint64_t writes_out = file->coalesced ? counter(file->id, "writes_out") : 0;
     sheet_write_blocks(sheet, patch_rows(PRIMED_ROWS - 1, 1), 0);
     if (file->coalesced) {
-        bool deferred = file_counter(file, "writes_out") == writes_out;
-        EXPECT(file_counter(file, "writes_in") == writes_in + 1, "a write was not counted");
+        bool deferred = counter(file->id, "writes_out") == writes_out;
+        EXPECT(counter(file->id, "writes_in") == writes_in + 1, "a write was not counted");
         EXPECT(deferred == sheet_defers(sheet), "a small collective write was %s",
                deferred ? "deferred" : "forwarded");
         EXPECT(!deferred || spy.collective_writes + spy.independent_writes == file_writes,

@@ -3,6 +3,8 @@
 
 #include "spy.h"
 
+#include "arrays.h"
+
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <mpi.h>
@@ -24,7 +26,7 @@ static uint64_t count_call(const void *caller, uint64_t bytes)
         const void *caller;
         bool in_connector;
     } sites[1021];
-    struct site *site = &sites[(uintptr_t)caller % (sizeof sites / sizeof *sites)];
+    struct site *site = &sites[(uintptr_t)caller % COUNT_OF(sites)];
     if (site->caller != caller) {
         Dl_info object;
         site->caller = caller;
@@ -167,7 +169,7 @@ static rlim_t limit_file_size(rlim_t bytes)
 static bool is_writing_a_dataset(void)
 {
     void *frames[64];
-    for (int i = backtrace(frames, sizeof frames / sizeof *frames); i-- > 0;) {
+    for (int i = backtrace(frames, COUNT_OF(frames)); i-- > 0;) {
         Dl_info place;
         if (dladdr(frames[i], &place) && place.dli_sname &&
             (!strcmp(place.dli_sname, "H5D__write") ||

@@ -11,7 +11,7 @@ static void write_a_file(void)
     struct file *file = file_start(DEFAULTS);
     file->deferring = false;
     sheet_check_in_turn(sheet_primed(file, &shapes[0]));
-    EXPECT(file_counter(file, "forwards.mpi") == PRIMED_ROWS, "the reason is missing");
+    EXPECT(counter(file->id, "forwards.mpi") == PRIMED_ROWS, "the reason is missing");
     file_finish(file);
 }
 

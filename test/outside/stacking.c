@@ -1,5 +1,8 @@
 /* Writes 1-D datasets in small pieces, or reads them back, through HDF5_VOL_CONNECTOR.
  * It asks only for what limited back ends offer: fixed sizes, native types, one block a call. */
+#include "arrays.h"
+#include "check.h"
+
 #include <hdf5.h>
 #include <mpi.h>
 #include <stdbool.h>
@@ -23,19 +26,10 @@ static const struct pattern {
 };
 
 enum {
-    PATTERNS = sizeof patterns / sizeof *patterns
+    PATTERNS = COUNT_OF(patterns)
 };
 
 static int rank, ranks;
-
-static hid_t checked(hid_t result, const char *what)
-{
-    if (result < 0) {
-        fprintf(stderr, "stacking: %s failed\n", what);
-        exit(EXIT_FAILURE);
-    }
-    return result;
-}
 
 static int piece_start(const struct pattern *pattern, int turn)
 {
@@ -52,15 +46,15 @@ static void transfer(hid_t dataset, bool writing, int offset, hsize_t count, int
 {
     hsize_t start = (hsize_t)rank * SHARE + (hsize_t)offset;
     hid_t memory = H5Screate_simple(1, &count, NULL);
-    hid_t space = checked(H5Dget_space(dataset), "H5Dget_space");
+    hid_t space = MUST(H5Dget_space(dataset));
     hid_t plist = H5Pcreate(H5P_DATASET_XFER);
     if (ranks > 1)
         H5Pset_dxpl_mpio(plist, H5FD_MPIO_COLLECTIVE);
     H5Sselect_hyperslab(space, H5S_SELECT_SET, &start, NULL, &count, NULL);
     if (writing)
-        checked(H5Dwrite(dataset, H5T_NATIVE_INT, memory, space, plist, values), "H5Dwrite");
+        MUST(H5Dwrite(dataset, H5T_NATIVE_INT, memory, space, plist, values));
     else
-        checked(H5Dread(dataset, H5T_NATIVE_INT, memory, space, plist, values), "H5Dread");
+        MUST(H5Dread(dataset, H5T_NATIVE_INT, memory, space, plist, values));
     H5Pclose(plist);
     H5Sclose(space);
     H5Sclose(memory);
@@ -70,15 +64,14 @@ static void write_datasets(hid_t file)
 {
     hid_t space = H5Screate_simple(1, &(hsize_t){(hsize_t)ranks * SHARE}, NULL);
     for (int p = 0; p < PATTERNS; p++) {
-        hid_t dataset = checked(H5Dcreate2(file, patterns[p].name, H5T_NATIVE_INT, space,
-                                           H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-                                "H5Dcreate2");
+        hid_t dataset = MUST(H5Dcreate2(file, patterns[p].name, H5T_NATIVE_INT, space, H5P_DEFAULT,
+                                        H5P_DEFAULT, H5P_DEFAULT));
         for (int turn = 0; turn < patterns[p].count; turn++) {
             int values[PIECE];
             fill_piece(values, p, turn);
             transfer(dataset, true, piece_start(&patterns[p], turn), PIECE, values);
         }
-        checked(H5Dclose(dataset), "H5Dclose");
+        MUST(H5Dclose(dataset));
     }
     H5Sclose(space);
 }
@@ -90,9 +83,9 @@ static int count_wrong(hid_t file, int p)
     int found[SHARE] = {0};
     for (int turn = 0; turn < patterns[p].count; turn++)
         fill_piece(expected + piece_start(&patterns[p], turn), p, turn);
-    hid_t dataset = checked(H5Dopen2(file, patterns[p].name, H5P_DEFAULT), "H5Dopen2");
+    hid_t dataset = MUST(H5Dopen2(file, patterns[p].name, H5P_DEFAULT));
     transfer(dataset, false, 0, SHARE, found);
-    checked(H5Dclose(dataset), "H5Dclose");
+    MUST(H5Dclose(dataset));
     int wrong = 0;
     for (int i = 0; i < SHARE; i++)
         wrong += expected[i] != 0 && found[i] != expected[i];
@@ -109,12 +102,11 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    hid_t access = checked(H5Pcreate(H5P_FILE_ACCESS), "loading the connector");
+    hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS)); /* loads the connector */
     if (ranks > 1)
         H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
-    hid_t file = checked(writing ? H5Fcreate(argv[2], H5F_ACC_TRUNC, H5P_DEFAULT, access)
-                                 : H5Fopen(argv[2], H5F_ACC_RDONLY, access),
-                         "opening the file");
+    hid_t file = MUST(writing ? H5Fcreate(argv[2], H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                              : H5Fopen(argv[2], H5F_ACC_RDONLY, access));
     char connector[64] = "";
     H5VLget_connector_name(file, connector, sizeof connector);
 
@@ -126,7 +118,7 @@ int main(int argc, char **argv)
         printf("%s: rank %d, %s: %d wrong\n", connector, rank, patterns[p].name, wrong);
         right = right && wrong == 0;
     }
-    checked(H5Fclose(file), "H5Fclose");
+    MUST(H5Fclose(file));
     H5Pclose(access);
     H5close();
     MPI_Finalize();

@@ -115,7 +115,7 @@ static void measure(const void *argument)
 
     /* A forked child counts library pages as it touches them again, and looking up a plugin touches
      * over a megabyte that any fresh process has resident. So native's run looks it up too. */
-    MUST(H5Pclose(MUST(access_list(""))));
+    MUST(H5Pclose(MUST(access_list_for(""))));
 
     struct job *job = launch->job;
     launch->run(job);

@@ -7,17 +7,15 @@
 #include <stdlib.h>
 
 #define MIB (1L << 20)
-#define ONE(value) ((hsize_t[]){value})
-
 SCRATCH_SUITE(scale);
 
 /* Neighbours are swapped, so that no write continues the one before it. */
 static void many_writes(struct job *job)
 {
     hid_t file = job_file(job, 0);
-    hid_t dataset = job_dataset(job, file, 0, 1, ONE(job->size * 96), ONE(64 << 10));
+    hid_t dataset = job_dataset(job, file, 0, 1, DIMS(job->size * 96), DIMS(64 << 10));
     for (hsize_t i = 0; i < job->size; i++)
-        job_access(job, dataset, ONE((i ^ 1) * 96), ONE(96), i);
+        job_access(job, dataset, DIMS((i ^ 1) * 96), DIMS(96), i);
     MUST(H5Dclose(dataset));
     job_close_file(job, file);
 }
@@ -29,7 +27,7 @@ enum {
 
 static hid_t records_dataset(const struct job *job, hid_t file, hsize_t number)
 {
-    return job_dataset(job, file, number, 1, ONE((hsize_t)RECORDS * RECORD), NULL);
+    return job_dataset(job, file, number, 1, DIMS((hsize_t)RECORDS * RECORD), NULL);
 }
 
 static void many_datasets(struct job *job)
@@ -38,7 +36,7 @@ static void many_datasets(struct job *job)
     for (hsize_t i = 0; i < job->size; i++) {
         hid_t dataset = records_dataset(job, file, i);
         for (hsize_t record = 0; record < RECORDS; record++)
-            job_access(job, dataset, ONE(record * RECORD), ONE(RECORD), i * RECORDS + record);
+            job_access(job, dataset, DIMS(record * RECORD), DIMS(RECORD), i * RECORDS + record);
         MUST(H5Dclose(dataset));
     }
     job_close_file(job, file);
@@ -56,7 +54,7 @@ static void write_in_turn_and_close(const struct job *job, hid_t *datasets, hsiz
 {
     for (hsize_t record = 0; record < records; record++)
         for (hsize_t i = 0; i < job->size; i++)
-            job_access(job, datasets[i], ONE(record * bytes), ONE(bytes), i * records + record);
+            job_access(job, datasets[i], DIMS(record * bytes), DIMS(bytes), i * records + record);
     for (hsize_t i = 0; i < job->size; i++)
         MUST(H5Dclose(datasets[i]));
     free(datasets);
@@ -80,7 +78,7 @@ static void many_open_files(struct job *job)
     hid_t *datasets = new_ids(job->size);
     for (hsize_t i = 0; i < job->size; i++) {
         files[i] = job_file(job, i);
-        datasets[i] = job_dataset(job, files[i], 0, 1, ONE(records * bytes), NULL);
+        datasets[i] = job_dataset(job, files[i], 0, 1, DIMS(records * bytes), NULL);
     }
     write_in_turn_and_close(job, datasets, records, bytes);
     for (hsize_t i = 0; i < job->size; i++)
@@ -94,9 +92,9 @@ static void over_4_gib(struct job *job)
     const hsize_t piece = 60000;
     const hsize_t pieces = ((hsize_t)1 << 32) / piece + 100;
     hid_t file = job_file(job, 0);
-    hid_t dataset = job_dataset(job, file, 0, 1, ONE(pieces * piece), NULL);
+    hid_t dataset = job_dataset(job, file, 0, 1, DIMS(pieces * piece), NULL);
     for (hsize_t i = pieces - job->size; i < pieces; i++)
-        job_access(job, dataset, ONE(i * piece), ONE(piece), i);
+        job_access(job, dataset, DIMS(i * piece), DIMS(piece), i);
     MUST(H5Dclose(dataset));
     job_close_file(job, file);
 }
@@ -106,11 +104,11 @@ static void sparse_2_to_the_50(struct job *job)
 {
     const hsize_t side = (hsize_t)1 << 25;
     hid_t file = job_file(job, 0);
-    hid_t line = job_dataset(job, file, 0, 1, ONE(side * side), ONE(1024));
+    hid_t line = job_dataset(job, file, 0, 1, DIMS(side * side), DIMS(1024));
     hid_t plane = job_dataset(job, file, 1, 2, (hsize_t[]){side, side}, (hsize_t[]){32, 32});
     for (hsize_t i = 0; i < job->size; i++) {
         hsize_t at = i * 0x9e3779b97f4a7c15U * 64 % (side * side);
-        job_access(job, line, ONE(at), ONE(40), i);
+        job_access(job, line, DIMS(at), DIMS(40), i);
         job_access(job, plane, (hsize_t[]){at / side, at % side}, (hsize_t[]){1, 40}, i);
     }
     MUST(H5Dclose(line));
@@ -154,7 +152,7 @@ static void cycle(struct job *job, bool reopens_file)
     const hsize_t places = 100;
     const hsize_t bytes = 128;
     hid_t file = job_file(job, 0);
-    MUST(H5Dclose(job_dataset(job, file, 0, 1, ONE(places * 3 * bytes), NULL)));
+    MUST(H5Dclose(job_dataset(job, file, 0, 1, DIMS(places * 3 * bytes), NULL)));
     for (hsize_t i = job->checks ? job->size - places : 0; i < job->size; i++) {
         if (i == job->size / 2)
             job_warmed_up(job);
@@ -164,7 +162,7 @@ static void cycle(struct job *job, bool reopens_file)
         }
         hid_t dataset = job_reopen_dataset(file, 0);
         for (hsize_t part = 0; part < 3; part++)
-            job_access(job, dataset, ONE((i % places * 3 + part) * bytes), ONE(bytes), i + part);
+            job_access(job, dataset, DIMS((i % places * 3 + part) * bytes), DIMS(bytes), i + part);
         MUST(H5Dclose(dataset));
     }
     job_close_file(job, file);

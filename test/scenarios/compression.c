@@ -29,18 +29,18 @@ static uint32_t noise(void)
 static hid_t add_filters(hid_t dcpl, const char *filters, unsigned level)
 {
     for (; *filters; filters++)
-        OK(*filters == 's'   ? H5Pset_shuffle(dcpl)
-           : *filters == 'd' ? H5Pset_deflate(dcpl, level)
-           : *filters == 'D'
-               ? H5Pset_filter(dcpl, H5Z_FILTER_DEFLATE, H5Z_FLAG_MANDATORY, 1, &level)
-               : H5Pset_fletcher32(dcpl));
+        MUST(*filters == 's'   ? H5Pset_shuffle(dcpl)
+             : *filters == 'd' ? H5Pset_deflate(dcpl, level)
+             : *filters == 'D'
+                 ? H5Pset_filter(dcpl, H5Z_FILTER_DEFLATE, H5Z_FLAG_MANDATORY, 1, &level)
+                 : H5Pset_fletcher32(dcpl));
     return dcpl;
 }
 
 static hid_t matrix_list(const char *filters, unsigned level)
 {
     hid_t dcpl = add_filters(chunks_of(2, DIMS(CHUNK_ROWS, CHUNK_COLUMNS)), filters, level);
-    OK(H5Pset_fill_value(dcpl, H5T_NATIVE_INT, &(int){-77}));
+    MUST(H5Pset_fill_value(dcpl, H5T_NATIVE_INT, &(int){-77}));
     return dcpl;
 }
 
@@ -50,7 +50,8 @@ static hid_t write_matrix(hid_t location, hid_t type, hid_t dcpl)
 {
     hid_t id = create_dataset(location, "d", type, 2, DIMS(ROWS, COLUMNS), dcpl);
     for (int row = 0; row < ROWS; row++)
-        OK(write_box(id, H5T_NATIVE_INT, DIMS(row, 0), DIMS(1, COLUMNS), H5P_DEFAULT, matrix[row]));
+        MUST(write_box(id, H5T_NATIVE_INT, DIMS(row, 0), DIMS(1, COLUMNS), H5P_DEFAULT,
+                       matrix[row]));
     return id;
 }
 
@@ -84,21 +85,21 @@ static void expect_same_chunk(const hid_t *ids, const hsize_t *offset, const cha
 static double expect_as_native(hid_t type, hid_t dcpl, const char *filters, bool compressible)
 {
     unsigned options;
-    OK(H5Pget_chunk_opts(dcpl, &options));
+    MUST(H5Pget_chunk_opts(dcpl, &options));
     for (int i = 0; i < ROWS * COLUMNS; i++)
         matrix[i / COLUMNS][i % COLUMNS] = compressible ? i % 1000 : (int)noise();
     hid_t files[] = {create_file("ours.h5", access_list("")),
-                     OK(H5Fcreate("theirs.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT))};
+                     MUST(H5Fcreate("theirs.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT))};
     hid_t ids[2];
     for (int i = 0; i < 2; i++) {
-        OK(H5Dclose(write_matrix(files[i], type, dcpl)));
-        OK(H5Fflush(files[i], H5F_SCOPE_LOCAL));
+        MUST(H5Dclose(write_matrix(files[i], type, dcpl)));
+        MUST(H5Fflush(files[i], H5F_SCOPE_LOCAL));
     }
     COUNTER(files[0], "chunks_compressed", >=, strpbrk(filters, "dD") ? 2 : 0);
     for (int i = 0; i < 2; i++) {
-        OK(H5Fclose(files[i]));
+        MUST(H5Fclose(files[i]));
         files[i] = open_natively(i ? "theirs.h5" : "ours.h5");
-        ids[i] = OK(H5Dopen2(files[i], "d", H5P_DEFAULT));
+        ids[i] = MUST(H5Dopen2(files[i], "d", H5P_DEFAULT));
     }
     int *values = read_all(ids[0], H5T_NATIVE_INT);
     cr_assert_arr_eq(values, matrix, sizeof matrix, "filters %s", filters);
@@ -111,8 +112,8 @@ static double expect_as_native(hid_t type, hid_t dcpl, const char *filters, bool
         }
     double ratio = (double)H5Dget_storage_size(ids[0]) / (double)H5Dget_storage_size(ids[1]);
     for (int i = 0; i < 2; i++) {
-        OK(H5Dclose(ids[i]));
-        OK(H5Fclose(files[i]));
+        MUST(H5Dclose(ids[i]));
+        MUST(H5Fclose(files[i]));
     }
     return ratio;
 }
@@ -121,7 +122,7 @@ Test(compression, every_order_of_filters_with_edges_padded_by_the_fill_value)
 {
     static const char *const orders[] = {"d",  "D",  "s",   "f",   "sd",  "ds",  "df", "fd",
                                          "sf", "fs", "sdf", "sfd", "fsd", "dsf", "fds"};
-    for (size_t i = 0; i < sizeof orders / sizeof *orders; i++)
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
         expect_as_native(H5T_NATIVE_INT, matrix_list(orders[i], 4), orders[i], true);
 }
 
@@ -135,25 +136,25 @@ Test(compression, other_byte_orders_and_sizes)
 Test(compression, edges_are_zero_when_the_dataset_is_never_filled)
 {
     hid_t dcpl = matrix_list("sd", 4);
-    OK(H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER));
+    MUST(H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER));
     expect_as_native(H5T_NATIVE_INT, dcpl, "sd", true);
 }
 
 Test(compression, late_allocation_fills_filtered_chunks_even_when_told_never_to)
 {
     hid_t dcpl = matrix_list("sd", 4);
-    OK(H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER));
-    OK(H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_LATE));
+    MUST(H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER));
+    MUST(H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_LATE));
     dataset = create_dataset(file, "d", H5T_NATIVE_INT, 2, DIMS(ROWS, COLUMNS), dcpl);
-    OK(write_box(dataset, H5T_NATIVE_INT, DIMS(0, 0), DIMS(1, 4), H5P_DEFAULT, ramp(1, 4)));
-    OK(H5Dflush(dataset));
+    MUST(write_box(dataset, H5T_NATIVE_INT, DIMS(0, 0), DIMS(1, 4), H5P_DEFAULT, ramp(1, 4)));
+    MUST(H5Dflush(dataset));
     expect_constant(dataset, 4, ROWS * COLUMNS - 4, -77);
 }
 
 Test(compression, partial_edge_chunks_stay_unfiltered_on_request)
 {
     hid_t dcpl = matrix_list("sdf", 4);
-    OK(H5Pset_chunk_opts(dcpl, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
+    MUST(H5Pset_chunk_opts(dcpl, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
     expect_as_native(H5T_NATIVE_INT, dcpl, "sdf", true);
 }
 
@@ -178,10 +179,10 @@ static hid_t create_compressed(const char *filters)
 Test(compression, a_clean_cached_chunk_is_not_served_after_ours)
 {
     dataset = create_compressed("sd");
-    OK(write_run(dataset, 0, LENGTH, 1));
+    MUST(write_run(dataset, 0, LENGTH, 1));
     expect_run(dataset, 0, LENGTH, 1);
     fill_in_pieces(dataset, 2);
-    OK(H5Dflush(dataset));
+    MUST(H5Dflush(dataset));
     expect_run(dataset, 0, LENGTH, 2);
     COUNTER(file, "chunks_compressed", >=, LENGTH / CHUNK - 1);
 }
@@ -189,11 +190,11 @@ Test(compression, a_clean_cached_chunk_is_not_served_after_ours)
 Test(compression, a_dirty_cached_chunk_is_not_written_back_over_ours)
 {
     dataset = create_compressed("sd");
-    hid_t dxpl = OK(H5Pcreate(H5P_DATASET_XFER));
-    OK(H5Pset_data_transform(dxpl, "x+1"));
-    OK(write_box(dataset, H5T_NATIVE_INT, DIMS(1), DIMS(LENGTH - 2), dxpl, ramp(0, LENGTH)));
+    hid_t dxpl = MUST(H5Pcreate(H5P_DATASET_XFER));
+    MUST(H5Pset_data_transform(dxpl, "x+1"));
+    MUST(write_box(dataset, H5T_NATIVE_INT, DIMS(1), DIMS(LENGTH - 2), dxpl, ramp(0, LENGTH)));
     fill_in_pieces(dataset, 2);
-    OK(H5Fflush(file, H5F_SCOPE_LOCAL));
+    MUST(H5Fflush(file, H5F_SCOPE_LOCAL));
     COUNTER(file, "chunks_compressed", >=, LENGTH / CHUNK - 1);
     close_all();
     expect_on_disk("a.h5", "d", 2);
@@ -203,9 +204,9 @@ Test(compression, a_chunk_completed_after_a_flush_keeps_its_earlier_data)
 {
     dataset = create_compressed("sdf");
     for (int start = 0; start < LENGTH; start += PIECE) {
-        OK(write_run(dataset, start, PIECE, 1));
+        MUST(write_run(dataset, start, PIECE, 1));
         if (start % 320 == 304)
-            OK(H5Fflush(file, H5F_SCOPE_LOCAL));
+            MUST(H5Fflush(file, H5F_SCOPE_LOCAL));
     }
     close_all();
     expect_on_disk("a.h5", "d", 1);
@@ -214,12 +215,12 @@ Test(compression, a_chunk_completed_after_a_flush_keeps_its_earlier_data)
 Test(compression, an_edge_chunk_that_was_whole_grows_after_a_flush)
 {
     hid_t dcpl = add_filters(chunks_of(1, DIMS(300)), "sd", 4);
-    OK(H5Pset_chunk_opts(dcpl, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
+    MUST(H5Pset_chunk_opts(dcpl, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
     dataset = create_dataset(file, "d", H5T_NATIVE_INT, 1, DIMS(0), dcpl);
     for (int i = 0; i < PIECES; i++) {
         append(dataset, PIECE, 1);
         if (i % 12 == 11)
-            OK(H5Dflush(dataset));
+            MUST(H5Dflush(dataset));
     }
     close_all();
     expect_on_disk("a.h5", "d", 1);
@@ -228,7 +229,7 @@ Test(compression, an_edge_chunk_that_was_whole_grows_after_a_flush)
 Test(compression, a_chunk_stored_with_skipped_filters_is_replaced_with_its_mask)
 {
     dataset = create_compressed("sd");
-    OK(H5Dwrite_chunk(dataset, H5P_DEFAULT, 3, DIMS(CHUNK), CHUNK * sizeof(int), ramp(0, CHUNK)));
+    MUST(H5Dwrite_chunk(dataset, H5P_DEFAULT, 3, DIMS(CHUNK), CHUNK * sizeof(int), ramp(0, CHUNK)));
     fill_in_pieces(dataset, 2);
     close_all();
     expect_on_disk("a.h5", "d", 2);
@@ -239,7 +240,7 @@ Test(compression, one_large_write_is_encoded_within_the_budget)
     hid_t other = create_file("b.h5", access_list("budget=2MiB;threads=2"));
     hid_t dcpl = add_filters(chunks_of(1, DIMS(16000)), "sd", 1);
     hid_t id = create_dataset(other, "d", H5T_NATIVE_INT, 1, DIMS(1 << 20), dcpl);
-    OK(write_run(id, 0, 1 << 20, 1));
+    MUST(write_run(id, 0, 1 << 20, 1));
     ramp(0, 1 << 20);
     expect_run(id, 0, 1 << 20, 1);
     COUNTER(other, "chunks_compressed", >=, 64);
@@ -249,10 +250,10 @@ Test(compression, one_large_write_is_encoded_within_the_budget)
 Test(compression, another_filter_takes_the_ordinary_path)
 {
     hid_t dcpl = chunks_of(1, DIMS(CHUNK));
-    OK(H5Pset_nbit(dcpl));
+    MUST(H5Pset_nbit(dcpl));
     dataset = create_dataset(file, "d", H5T_NATIVE_INT, 1, DIMS(LENGTH), add_filters(dcpl, "d", 4));
     for (int start = 0; start < LENGTH; start += PIECE)
-        OK(write_run(dataset, start, PIECE, 1));
+        MUST(write_run(dataset, start, PIECE, 1));
     expect_run(dataset, 0, LENGTH, 1);
     COUNTER(file, "chunks_compressed", ==, 0);
 }
@@ -268,19 +269,19 @@ static off_t stored_size(hid_t fapl, hid_t type, const char *sample, const char 
 {
     struct stat status;
     size_t size = H5Tget_size(type);
-    hid_t id = OK(H5Fcreate("size.h5", H5F_ACC_TRUNC, H5P_DEFAULT, fapl));
+    hid_t id = MUST(H5Fcreate("size.h5", H5F_ACC_TRUNC, H5P_DEFAULT, fapl));
     hid_t data =
         create_dataset(id, "d", type, 1, DIMS(SAMPLE_BYTES / size),
                        add_filters(chunks_of(1, DIMS(SAMPLE_CHUNK / size)), filters, level));
     for (size_t done = 0; done < SAMPLE_BYTES; done += SAMPLE_PIECE)
-        OK(write_box(data, type, DIMS(done / size), DIMS(SAMPLE_PIECE / size), H5P_DEFAULT,
-                     sample + done));
-    OK(H5Dflush(data));
+        MUST(write_box(data, type, DIMS(done / size), DIMS(SAMPLE_PIECE / size), H5P_DEFAULT,
+                       sample + done));
+    MUST(H5Dflush(data));
     if (fapl != H5P_DEFAULT)
         COUNTER(id, "chunks_compressed", >=, SAMPLE_BYTES / SAMPLE_CHUNK - 1);
-    OK(H5Dclose(data));
-    OK(H5Fclose(id));
-    OK(stat("size.h5", &status));
+    MUST(H5Dclose(data));
+    MUST(H5Fclose(id));
+    MUST(stat("size.h5", &status));
     return status.st_size;
 }
 
@@ -299,7 +300,7 @@ static void expect_no_larger(hid_t type, const void *sample)
 Test(compression, a_noisy_field_of_floats_is_at_most_three_percent_larger)
 {
     static float field[SAMPLE_BYTES / sizeof(float)];
-    for (size_t i = 0; i < sizeof field / sizeof *field; i++)
+    for (size_t i = 0; i < COUNT_OF(field); i++)
         field[i] = 280 + 15 * sinf((float)i / 700) + (float)(noise() % 100) / 100;
     expect_no_larger(H5T_NATIVE_FLOAT, field);
 }
@@ -307,7 +308,7 @@ Test(compression, a_noisy_field_of_floats_is_at_most_three_percent_larger)
 Test(compression, detector_counts_are_at_most_three_percent_larger)
 {
     static int counts[SAMPLE_BYTES / sizeof(int)];
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
         counts[i] = __builtin_popcount(noise()) + (i % 512 < 20 ? (int)(noise() % 3000) : 0);
     expect_no_larger(H5T_NATIVE_INT, counts);
 }
@@ -340,14 +341,14 @@ SUITE(threads, in_empty_folder);
 
 static int threads_started_by(const char *options, const char *filters)
 {
-    OK(H5open());
+    MUST(H5open());
     int before = thread_count();
     file = create_file("a.h5", access_list(options));
     dataset = create_dataset(file, "d", H5T_NATIVE_INT, 1, DIMS(1 << 20),
                              add_filters(chunks_of(1, DIMS(1 << 15)), filters, 1));
     for (int start = 0; start < 1 << 20; start += LENGTH)
-        OK(write_run(dataset, start, LENGTH, 1));
-    OK(H5Dflush(dataset));
+        MUST(write_run(dataset, start, LENGTH, 1));
+    MUST(H5Dflush(dataset));
     expect_run(dataset, 0, 1 << 20, 1);
     COUNTER(file, "writes_out", <=, 128);
     return thread_count() - before;

@@ -41,14 +41,14 @@ static hid_t same(hid_t type)
 
 static hid_t in_compound(hid_t type)
 {
-    hid_t compound = OK(H5Tcreate(H5T_COMPOUND, H5Tget_size(type)));
-    OK(H5Tinsert(compound, "member", 0, type));
+    hid_t compound = MUST(H5Tcreate(H5T_COMPOUND, H5Tget_size(type)));
+    MUST(H5Tinsert(compound, "member", 0, type));
     return compound;
 }
 
 static hid_t in_array(hid_t type)
 {
-    return OK(H5Tarray_create2(type, 1, DIMS(1)));
+    return MUST(H5Tarray_create2(type, 1, DIMS(1)));
 }
 
 static hid_t in_both(hid_t type)
@@ -59,15 +59,15 @@ static hid_t in_both(hid_t type)
 Test(conversions, one_that_follows_pointers_sees_only_the_programs)
 {
     hid_t (*const wrappers[])(hid_t) = {same, in_compound, in_array, in_both};
-    hid_t pointer = OK(H5Tcreate(H5T_OPAQUE, sizeof(void *)));
-    OK(H5Tset_tag(pointer, "pointer"));
-    OK(H5Tregister(H5T_PERS_HARD, "follow", pointer, H5T_NATIVE_LONG, follow));
+    hid_t pointer = MUST(H5Tcreate(H5T_OPAQUE, sizeof(void *)));
+    MUST(H5Tset_tag(pointer, "pointer"));
+    MUST(H5Tregister(H5T_PERS_HARD, "follow", pointer, H5T_NATIVE_LONG, follow));
     for (int i = 0; i < 4; i++) {
         hid_t stored = wrappers[i](H5T_NATIVE_LONG), given = wrappers[i](pointer);
         hid_t id = create_dataset(file, (char[]){(char)('a' + i), 0}, stored, 1, DIMS(PIECES),
                                   H5P_DEFAULT);
         for (long at = 0; at < PIECES; at++)
-            OK(write_box(id, given, DIMS(at), DIMS(1), H5P_DEFAULT, &(long *){&at}));
+            MUST(write_box(id, given, DIMS(at), DIMS(1), H5P_DEFAULT, &(long *){&at}));
         long *values = read_all(id, stored);
         EQUAL(values[7], 7);
         EQUAL(values[PIECES - 1], PIECES - 1);
@@ -80,7 +80,7 @@ Test(conversions, one_that_follows_pointers_sees_only_the_programs)
 static void write_ones(hid_t id, hid_t type)
 {
     for (hsize_t at = 0; at < PIECES; at++)
-        OK(write_box(id, type, DIMS(at), DIMS(1), H5P_DEFAULT, &(unsigned){1}));
+        MUST(write_box(id, type, DIMS(at), DIMS(1), H5P_DEFAULT, &(unsigned){1}));
 }
 
 /* `given` is some type of unsigned int. */
@@ -90,9 +90,9 @@ static void register_between_writes(H5T_pers_t kind, hid_t given, hid_t (*wrap)(
     hid_t id = create_dataset(file, "a", stored, 1, DIMS(PIECES), H5P_DEFAULT);
     write_ones(id, memory);
     COUNTER(id, "writes_out", <=, 1);
-    OK(H5Tregister(kind, "add", given, H5T_NATIVE_INT, add));
+    MUST(H5Tregister(kind, "add", given, H5T_NATIVE_INT, add));
     write_ones(id, memory);
-    OK(H5Tunregister(kind, "add", H5I_INVALID_HID, H5I_INVALID_HID, add));
+    MUST(H5Tunregister(kind, "add", H5I_INVALID_HID, H5I_INVALID_HID, add));
     int *values = read_all(id, stored);
     EQUAL(values[0], 2);
     EQUAL(values[PIECES - 1], 2);
@@ -111,7 +111,7 @@ Test(conversions, also_for_a_member)
 
 Test(conversions, also_for_a_whole_class)
 {
-    hid_t narrower = OK(H5Tcopy(H5T_NATIVE_UINT));
-    OK(H5Tset_precision(narrower, 24));
+    hid_t narrower = MUST(H5Tcopy(H5T_NATIVE_UINT));
+    MUST(H5Tset_precision(narrower, 24));
     register_between_writes(H5T_PERS_SOFT, narrower, same);
 }

@@ -4,6 +4,11 @@
  * counters, which proves that what they expect is what native HDF5 does. */
 #pragma once
 
+#include "arrays.h"
+#include "check.h"
+#include "connector.h"
+#include "scratch.h"
+
 #include <criterion/criterion.h>
 #include <h5coalesce.h>
 #include <hdf5.h>
@@ -15,36 +20,27 @@ enum {
     PIECES = LENGTH / PIECE
 };
 
-#define DIMS(...) ((const hsize_t[]){__VA_ARGS__})
 #define DEFAULTS H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT
-
-/* OK passes on a call's result, and fails the test with the error stack if that is negative. */
-int64_t checked(int64_t result, const char *call, const char *source, int line);
-#define OK(call) checked((call), #call, __FILE__, __LINE__)
-#define FAILS(call) cr_assert((call) < 0, "%s succeeded", #call)
-#define EQUAL(found, expected) equal((found), (expected), #found, __FILE__, __LINE__)
-void equal(int64_t found, int64_t expected, const char *what, const char *source, int line);
 
 extern bool native;
 /* For a test that has no meaning without the connector. */
 void needs_connector(void);
-uint64_t counter(hid_t object, const char *name);
 #define COUNTER(object, name, relation, bound)                                                     \
     cr_assert(native || counter(object, name) relation(uint64_t)(bound), "%s is %llu", name,       \
-              (unsigned long long)counter(object, name))
+              native ? 0 : (unsigned long long)counter(object, name))
 
 /* Fixtures. Each adds to the one before it. */
 extern hid_t file, dataset;
 void in_empty_folder(void);
 void with_file(void);    /* `file` is a.h5 */
 void with_pending(void); /* `dataset` is /d, chunked, and fill_in_pieces(dataset, 1) is pending */
-void leave_folder(void);
 #define SUITE(name, fixture)                                                                       \
-    TestSuite(name, .init = (fixture), .fini = leave_folder, .timeout = 120)
+    TestSuite(name, .init = (fixture), .fini = scratch_leave, .timeout = 120)
 
 hid_t access_list(const char *options);
 hid_t latest_format(void);
 hid_t create_file(const char *name, hid_t fapl); /* also checks which connector serves it */
+hid_t create_hooked_file(const char *name, const char *options); /* see hooked_driver.h */
 hid_t open_file(const char *name, unsigned flags);
 /* Read-only and through another driver, so it shows what is on the disk, whatever is open. */
 hid_t open_natively(const char *name);

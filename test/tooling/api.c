@@ -1,6 +1,8 @@
+#include "connector.h"
+#include "error_stack.h"
+
 #include <criterion/criterion.h>
 #include <h5coalesce.h>
-#include <string.h>
 
 static hid_t access_list;
 
@@ -13,26 +15,10 @@ static void start(void)
 
 TestSuite(api, .init = start);
 
-static herr_t has_text(unsigned depth, const H5E_error2_t *error, void *text)
-{
-    (void)depth;
-    if (strstr(error->desc, *(const char **)text))
-        *(const char **)text = "";
-    return 0;
-}
-
 static void expect_failure(herr_t status, const char *cause)
 {
     cr_expect_lt(status, 0);
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, has_text, &cause);
-    cr_expect_str_empty(cause, "the error stack lacks '%s'", cause);
-}
-
-static uint64_t counter(hid_t object, const char *name)
-{
-    uint64_t value;
-    cr_assert_geq(h5coalesce_get_counter(object, name, &value), 0, "%s", name);
-    return value;
+    cr_expect(error_mentions(cause), "the error stack lacks '%s'", cause);
 }
 
 Test(api, any_object_stands_for_its_file)
@@ -60,10 +46,7 @@ Test(api, any_object_stands_for_its_file)
 Test(api, a_bad_option_is_named_and_leaves_the_list_alone)
 {
     expect_failure(h5coalesce_set_fapl(access_list, "budget=1"), "bad value '1' for budget");
-    char name[16];
-    H5VLget_connector_name(H5Fcreate("a", H5F_ACC_TRUNC, H5P_DEFAULT, access_list), name,
-                           sizeof name);
-    cr_expect_str_eq(name, "native");
+    proven(H5Fcreate("a", H5F_ACC_TRUNC, H5P_DEFAULT, access_list), false);
 }
 
 Test(api, bad_arguments_fail)

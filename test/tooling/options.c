@@ -1,5 +1,8 @@
 #include "report/options.h"
 
+#include "arrays.h"
+#include "scratch.h"
+
 #include <criterion/criterion.h>
 #include <sched.h>
 #include <stdio.h>
@@ -7,8 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
 
 static struct options parsed(const char *text)
 {
@@ -108,7 +109,7 @@ Test(options, typed_forms_equal_the_clean_form)
         {"under_vol=7;under_vol=LOG", "under_vol=LOG"},
         {"under_vol=LOG;under_vol=7", "under_vol=7"},
     };
-    for (size_t i = 0; i < LENGTH(forms); i++)
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
         expect_canonical(forms[i][0], forms[i][1]);
 }
 
@@ -157,7 +158,7 @@ Test(options, a_bad_option_names_itself_and_lists_the_valid_ones)
         {"under_info={a={}", "under_info lacks its closing brace"},
         {"under_info={a}}", "unknown option '}'"},
     };
-    for (size_t i = 0; i < LENGTH(cases); i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_refused(cases[i][0], cases[i][1]);
 }
 
@@ -174,7 +175,7 @@ Test(options, long_values_are_refused_not_cut)
         {"report=", "is too long", sizeof text - 10},
         {"", "unknown option", sizeof text - 10},
     };
-    for (size_t i = 0; i < LENGTH(cases); i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         memset(text, 0, sizeof text);
         memset(stpcpy(text, cases[i].start), 'x', cases[i].length);
         expect_refused(text, cases[i].cause);
@@ -193,7 +194,7 @@ Test(options, a_report_path_becomes_absolute)
 
 Test(options, a_relative_report_needs_a_current_directory)
 {
-    char folder[] = "/tmp/coalesce-XXXXXX";
-    cr_assert(mkdtemp(folder) && chdir(folder) == 0 && rmdir(folder) == 0);
+    scratch_enter();
+    scratch_leave();
     expect_refused("report=r.json", "the current directory is gone");
 }

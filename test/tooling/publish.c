@@ -1,6 +1,8 @@
 #include "cli/read_report.h"
-#include "report/rows.h"
+#include "report/report.h"
 #include "reports.h"
+
+#include "scratch.h"
 
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
@@ -13,24 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static char folder[] = "/tmp/coalesce-XXXXXX";
-
-static void enter_folder(void)
-{
-    cr_assert(mkdtemp(folder) && chdir(folder) == 0);
-}
-
-static void remove_folder(void)
-{
-    glob_t found;
-    glob("*", 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        unlink(found.gl_pathv[i]);
-    globfree(&found);
-    rmdir(folder);
-}
-
-TestSuite(publish, .init = enter_folder, .fini = remove_folder);
+TestSuite(publish, .init = scratch_enter, .fini = scratch_leave);
 
 static bool publish(const char *destination, uint64_t count)
 {

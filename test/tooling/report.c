@@ -1,6 +1,8 @@
+#include "report/report.h"
 #include "cli/read_report.h"
-#include "report/rows.h"
 #include "reports.h"
+
+#include "arrays.h"
 
 #include <criterion/criterion.h>
 #include <jansson.h>
@@ -66,9 +68,9 @@ Test(counters, lookup_by_name)
     const char *unknown[] = {
         "", "flush", "drains", "drains_flush", "forwards.flush", "seconds.merge"};
     uint64_t value;
-    for (unsigned i = 0; i < sizeof known / sizeof *known; i++)
+    for (unsigned i = 0; i < COUNT_OF(known); i++)
         cr_expect(counters_lookup(&counters, known[i], &value) && value == i + 1, "%s", known[i]);
-    for (unsigned i = 0; i < sizeof unknown / sizeof *unknown; i++)
+    for (unsigned i = 0; i < COUNT_OF(unknown); i++)
         cr_expect_not(counters_lookup(&counters, unknown[i], &value), "%s", unknown[i]);
 }
 
@@ -195,7 +197,7 @@ Test(report, reading_names_the_wrong_member)
         {START "{},\"files\":[7]}", "\"name\""},
         {START "{},\"files\":[{\"name\":\"f\"}]}", "\"datasets\""},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char error[READ_REPORT_ERROR_MAX] = "";
         cr_expect_not(read_text(cases[i][0], error), "%s", cases[i][0]);
         EXPECT_TEXT(error, cases[i][1]);

@@ -241,6 +241,17 @@ def test_a_later_release_merges_through_public_functions_only(host):
     assert_numbers_written("0.h5")
 
 
+@needs_patchelf
+@each_host
+def test_a_later_release_is_not_trusted_to_number_its_operations_as_before(host, monkeypatch):
+    monkeypatch.setenv("ASK_SIZE", "1")
+    run_selected(sys.executable, PROGRAMS / "libraries.py", posing_as(host, "2.99"))
+    totals = load()["totals"]
+    assert totals["drains"] == {"query": 1}
+    assert totals["forwards"]["file"] == 100
+    assert_numbers_written("0.h5")
+
+
 def test_a_host_with_a_decimal_comma():
     Path("comma.src").write_text(
         'LC_NUMERIC\ndecimal_point "<U002C>"\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'

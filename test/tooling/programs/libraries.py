@@ -1,6 +1,10 @@
-"""Usage: libraries.py LIBHDF5...  Loads each privately. They write 200 numbers to N.h5 in turn."""
+"""Usage: libraries.py LIBHDF5...  Loads each privately. They write 200 numbers to N.h5 in turn.
+
+With ASK_SIZE set, each calls H5Fget_filesize halfway.
+"""
 
 import ctypes
+import os
 import sys
 from ctypes import byref, c_int64
 
@@ -27,6 +31,8 @@ class Writer:
         return self.call(name, *arguments, result=c_int64)
 
     def write(self, index):
+        if index == 100 and "ASK_SIZE" in os.environ:
+            self.call("H5Fget_filesize", self.file, byref(c_int64()))
         number = byref(c_int64(index))
         self.call("H5Sselect_hyperslab", self.space, 0, number, None, byref(c_int64(1)), None)
         self.call("H5Dwrite", self.dataset, self.type, self.one, self.space, 0, number)
