@@ -15,8 +15,7 @@ cuda = declare_dependency(dependencies: [core, threads, dependency('dl')],
 subdir('codec')
 plugin_sources = files(
   'host/converters.c', 'host/dxpl.c', 'host/errors.c', 'host/host.c', 'host/inspect.c',
-  'host/lock.c', 'host/lower.c', 'host/metadata.c', 'host/native.c', 'host/scratch.c',
-  'host/versions.c',
+  'host/lower.c', 'host/metadata.c', 'host/native.c', 'host/versions.c',
   'object/dataset.c', 'object/file.c', 'object/file_type.c', 'object/handle.c', 'object/history.c',
   'object/layout.c', 'object/mapped.c',
   'request/conversion.c', 'request/deliver.c', 'request/request.c', 'request/selection.c',

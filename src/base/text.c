@@ -4,14 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+/* clang-format off */
 #define SIZE_NAMES(letter, shift)                                                                  \
     {letter "iB", 1ULL << (shift)}, {letter, 1ULL << (shift)}, {letter "B", 1ULL << (shift)},      \
-    {                                                                                              \
-        letter "i", 1ULL << (shift)                                                                \
-    }
+    {letter "i", 1ULL << (shift)}
 #define SECOND 1000000000ULL
-
-/* clang-format off */
 const struct unit size_units[] = {
     SIZE_NAMES("T", 40), SIZE_NAMES("G", 30), SIZE_NAMES("M", 20), SIZE_NAMES("K", 10),
     {"B", 1}, {"bytes", 1}, {"", 1}, {NULL, 0},

@@ -70,7 +70,7 @@ static bool take(const struct request *write)
 {
     struct dataset *dataset = write->handle->dataset;
     size_t staging = request_staging_bytes(write);
-    return (!staging || budget_make_room(dataset->file, staging)) &&
+    return (!staging || dataset->state == DRAINING || budget_make_room(dataset->file, staging)) &&
            request_deliver(write, into_log, dataset);
 }
 

@@ -49,10 +49,10 @@ static struct dataset *longest_waiting(const struct file *asking)
 {
     LIST_EACH (in_waiting, &waiting_files) {
         struct file *file = OWNER(in_waiting, struct file, in_waiting);
-        LIST_EACH (link, &file->pending)
-            if (drain_is_harmless(file, asking) &&
-                OWNER(link, struct dataset, in_pending)->state == BUFFERED)
-                return OWNER(link, struct dataset, in_pending);
+        if (drain_is_harmless(file, asking))
+            LIST_EACH (link, &file->pending)
+                if (!dataset_is_locked(OWNER(link, struct dataset, in_pending)))
+                    return OWNER(link, struct dataset, in_pending);
     }
     return NULL;
 }
@@ -102,11 +102,6 @@ static size_t headroom_for(const struct dataset *dataset)
     return max_u64(least, min_u64(2 * least * dataset->file->threads, dataset->file->budget / 4));
 }
 
-static size_t shortfall(size_t needed, size_t present)
-{
-    return needed > present ? needed - present : 0;
-}
-
 bool budget_grow(const struct file *file, struct buffer *buffer, size_t capacity, size_t spare)
 {
     size_t growth = buffer_growth(buffer, capacity), available = free_bytes(file);
@@ -119,7 +114,7 @@ static size_t growth_for(const struct dataset *dataset, const struct piece *piec
 {
     return buffer_growth(&dataset->log.buffer, log_capacity_for(&dataset->log, piece)) +
            workspace_growth(dataset->layout->tile_bytes) +
-           shortfall(headroom_for(dataset), encoder_headroom);
+           max_u64(headroom_for(dataset), encoder_headroom) - encoder_headroom;
 }
 
 bool budget_reserve_piece(struct dataset *dataset, const struct piece *piece)
@@ -127,6 +122,10 @@ bool budget_reserve_piece(struct dataset *dataset, const struct piece *piece)
     struct log *log = &dataset->log;
     if (log->pieces && log_capacity_for(log, piece) <= log->buffer.capacity)
         return true;
+
+    /* It cannot be forwarded, and is written in a moment. */
+    if (dataset->state == DRAINING)
+        return buffer_grow(&log->buffer, log_capacity_for(log, piece), SIZE_MAX);
 
     const struct file *file = dataset->file;
     size_t tile_bytes = dataset->layout->tile_bytes;

@@ -10,6 +10,17 @@ static bool is_cached(const struct dataset *dataset)
            lower_of(dataset_handle(dataset))->native;
 }
 
+/* Flushing a whole file breaks it in an iteration. It also walks all identifiers, and crashes if a
+ * driver closes one meanwhile. */
+static void flush(struct dataset *dataset, bool whole_file)
+{
+    const struct handle *handle = dataset_handle(dataset);
+    H5VL_dataset_specific_args_t args = {H5VL_DATASET_FLUSH, .args.flush = {H5I_INVALID_HID}};
+    if ((whole_file ? handle_flush_file(handle) : ASK_BELOW(handle, dataset_cls.specific, &args)) <
+        0)
+        dataset_fail(dataset);
+}
+
 void caches_flush(struct file *file)
 {
     if (!file->stored || file_is_busy(file))
@@ -19,11 +30,11 @@ void caches_flush(struct file *file)
     /* A flush reaches only the datasets that were opened through the same H5Fopen. */
     const struct open_file *flushed = NULL;
     EACH_DATASET (dataset, &file->datasets, in_file) {
-        const struct handle *handle = dataset_handle(dataset);
-        if (is_cached(dataset) && handle->open_file != flushed) {
-            flushed = handle->open_file;
-            if (handle_flush_file(handle) < 0)
-                dataset_fail(dataset);
+        if (is_cached(dataset) && dataset_handle(dataset)->open_file != flushed) {
+            flushed = (file->restrictions & (ODD_DRIVER | NO_DATASET_FLUSH)) == ODD_DRIVER
+                          ? NULL
+                          : dataset_handle(dataset)->open_file;
+            flush(dataset, flushed);
         }
         dataset->history.native_cache &= MAYBE_CACHED;
     }
@@ -38,11 +49,8 @@ void caches_empty_sieve(struct dataset *dataset, bool in_iteration)
         caches_flush(dataset->file);
         return;
     }
-    const struct handle *handle = dataset_handle(dataset);
-    H5VL_dataset_specific_args_t args = {H5VL_DATASET_FLUSH, .args.flush = {H5I_INVALID_HID}};
     struct drain drain = drain_begin(dataset->file);
-    if (ASK_BELOW(handle, dataset_cls.specific, &args) < 0)
-        dataset_fail(dataset);
+    flush(dataset, false);
     drain_end(drain);
 }
 

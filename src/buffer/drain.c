@@ -5,6 +5,7 @@
 #include "buffer/policy.h"
 
 struct link waiting_files = LIST_EMPTY(waiting_files);
+size_t closes_postponed;
 static uint64_t next_due = UINT64_MAX;
 
 static uint64_t due_time(const struct file *file)
@@ -36,24 +37,35 @@ struct drain drain_begin(struct file *file)
 
 void drain_end(struct drain drain)
 {
-    struct file *file = drain.file;
-    for (file->drains--; !file->drains && !list_empty(&file->postponed);) {
-        struct handle *handle = OWNER(file->postponed.next, struct handle, in_postponed);
-        list_remove(&handle->in_postponed);
-        handle->close(handle, *h5.default_dxpl);
-    }
+    drain.file->drains--;
     conversions_pins--;
     internal_end(drain.internal);
-    file_release(file);
+    file_release(drain.file);
 }
 
 bool drain_postpones_close(struct handle *handle, void (*close)(struct handle *, hid_t dxpl))
 {
-    if (!handle->file || !handle->file->drains)
+    /* Inside the program's own I/O, one that has nothing to write goes ahead, as natively. */
+    const struct file *file = handle->file;
+    if (!file || !file_is_busy(file) ||
+        !(file->drains ||
+          (handle->dataset ? dataset_pending(handle->dataset) : !list_empty(&file->pending))))
         return false;
+    closes_postponed++;
     handle->close = close;
     list_append(&handle->file->postponed, &handle->in_postponed);
     return true;
+}
+
+void drain_postponed(void)
+{
+    EACH_FILE (file)
+        while (!list_empty(&file->postponed) && !file_is_busy(file)) {
+            struct handle *handle = OWNER(file->postponed.next, struct handle, in_postponed);
+            list_remove(&handle->in_postponed);
+            closes_postponed--;
+            QUIETLY(handle->close(handle, *h5.default_dxpl));
+        }
 }
 
 static herr_t write_extent(struct dataset *dataset)
@@ -142,30 +154,28 @@ void drain_unpin(struct dataset *dataset)
     release_held(dataset);
 }
 
-void drain_dataset(struct dataset *dataset, enum drain_reason reason)
+/* Writes the rows before `end`. With UINT64_MAX the dataset becomes clean. */
+static void drain_rows(struct dataset *dataset, uint64_t end, enum drain_reason reason)
 {
-    if (dataset->state != BUFFERED)
+    if (dataset->state != BUFFERED || dataset->transferring)
         return;
     const uint64_t *count = dataset->counters.count;
     uint64_t writes = dataset->writes_logged, logged = dataset->log.used;
     uint64_t bytes = count[COUNT_BYTES_OUT], encoded = count[COUNT_CHUNKS_COMPRESSED];
     struct drain drain = drain_begin(dataset->file);
-    write_rows(dataset, UINT64_MAX, reason);
-    if (writes && reason != DRAIN_REQUEST)
+    write_rows(dataset, end, reason);
+    if (end == UINT64_MAX && writes && reason != DRAIN_REQUEST)
         policy_judge(&dataset->usage,
                      count[COUNT_CHUNKS_COMPRESSED] > encoded ||
                          policy_drain_merged(writes, logged, count[COUNT_BYTES_OUT] - bytes));
-    drain_discard(dataset);
+    if (end == UINT64_MAX)
+        drain_discard(dataset);
     drain_end(drain);
 }
 
-static void drain_rows(struct dataset *dataset, uint64_t end, enum drain_reason reason)
+void drain_dataset(struct dataset *dataset, enum drain_reason reason)
 {
-    if (dataset->state != BUFFERED)
-        return;
-    struct drain drain = drain_begin(dataset->file);
-    write_rows(dataset, end, reason);
-    drain_end(drain);
+    drain_rows(dataset, UINT64_MAX, reason);
 }
 
 void drain_extent(struct dataset *dataset)
@@ -230,12 +240,17 @@ void drain_abandon_calls(void)
 {
     EACH_FILE (file) {
         file->calls_below = file->iterations = file->drains = 0;
+        struct drain drain = drain_begin(file);
         EACH_DATASET (dataset, &file->pending, in_pending) {
+            dataset->transferring = false;
             if (dataset->state != DRAINING)
                 continue;
-            if (!dataset->log.pieces)
-                log_move(&dataset->log, dataset->detached);
+            if (write_extent(dataset) < 0 ||
+                (dataset->detached->pieces &&
+                 write_log(dataset, dataset->detached, UINT64_MAX, DRAIN_EXIT, true) < 0))
+                dataset_fail(dataset);
             dataset->state = BUFFERED;
         }
+        drain_end(drain);
     }
 }

@@ -1,7 +1,7 @@
 /* Writing out what this process has buffered. Nothing here communicates.
  *
- * A failure becomes the file's, and the data is dropped. A drain ends by closing the dataset's held
- * handle, so the dataset survives it only if the program has one open.
+ * A failure becomes the file's, and the data is dropped. Draining all of a dataset closes the
+ dataset's held handle, so the dataset survives it only if the program has one open.
  *
  * A filter or a driver may call HDF5 at any point. `caller` is the file that the present call is
  * on, or NULL. Any other file is left alone while it is busy, as native would leave it. */
@@ -29,9 +29,12 @@ struct drain {
 struct drain drain_begin(struct file *file);
 void drain_end(struct drain drain);
 
-/* Whether the program's close of a dataset or file must wait for that end, which then calls
- * `close`. */
+/* Whether the program's close of a dataset or file must wait until the file is no longer busy. */
 bool drain_postpones_close(struct handle *handle, void (*close)(struct handle *, hid_t dxpl));
+
+/* Makes those closes that it can. Native needs the context of one of the program's calls for it. */
+extern size_t closes_postponed;
+void drain_postponed(void);
 
 /* These pass over data that is locked. */
 void drain_dataset(struct dataset *dataset, enum drain_reason reason);
@@ -51,7 +54,8 @@ void drain_finished_rows(struct dataset *dataset, enum drain_reason reason);
 /* Whether a drain that no call needs may start now. */
 static inline bool drain_is_harmless(const struct file *file, const struct file *caller)
 {
-    return !file_is_busy(file) && (!file->calls_below || file == caller);
+    return !file_is_busy(file) &&
+           (!file->iterations || file == caller || !(file->restrictions & ODD_DRIVER));
 }
 
 /* Only the files that have waited for their max_age. */

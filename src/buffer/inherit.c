@@ -5,14 +5,12 @@
 
 size_t datasets_inherited;
 
-void inherit_everything(void)
+void inherit_file(struct file *file)
 {
-    EACH_FILE (file)
-        EACH_DATASET (dataset, &file->pending, in_pending)
-            if (dataset->state == BUFFERED) {
-                dataset->state = INHERITED;
-                datasets_inherited++;
-            }
+    EACH_DATASET (dataset, &file->pending, in_pending) {
+        datasets_inherited += dataset->state == BUFFERED;
+        dataset->state = dataset->state == BUFFERED ? INHERITED : dataset->state;
+    }
 }
 
 void inherited_forget(const struct open_file *closing)

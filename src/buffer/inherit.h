@@ -6,8 +6,7 @@
 #include "object/file.h"
 
 /* Makes every buffered dataset an inherited one, which no drain touches. */
-void inherit_everything(void);
-
+void inherit_file(struct file *file);
 extern size_t datasets_inherited;
 
 /* As a file closes: gives up the datasets that would keep it open, or all of them for NULL. */

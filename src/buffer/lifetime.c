@@ -8,22 +8,18 @@
 
 bool process_is_worker;
 
-static bool is_default(hid_t dapl)
-{
-    return dapl == *h5.default_dapl;
-}
-
 static bool same_access(const struct dataset *dataset, hid_t dapl)
 {
-    if (dataset->access == H5P_DEFAULT || is_default(dapl))
-        return dataset->access == H5P_DEFAULT && is_default(dapl);
+    if (dataset->access == H5P_DEFAULT || dapl == *h5.default_dapl)
+        return dataset->access == H5P_DEFAULT && dapl == *h5.default_dapl;
     return h5.H5Pequal(dataset->access, dapl) > 0;
 }
 
 /* Native refuses to open a dataset under two prefixes at once. */
 static bool has_prefix(hid_t dapl)
 {
-    return dapl != H5P_DEFAULT && !is_default(dapl) && h5.H5Pget_efile_prefix(dapl, NULL, 0) != 0;
+    return dapl != H5P_DEFAULT && dapl != *h5.default_dapl &&
+           h5.H5Pget_efile_prefix(dapl, NULL, 0) != 0;
 }
 
 struct handle *hold_reopen(const struct handle *parent, const char *name, hid_t dapl)
@@ -48,7 +44,7 @@ bool hold_opened(struct handle *handle, hid_t dapl, bool created)
     if (!dataset)
         return true;
     if (dataset_has_one_handle(dataset)) {
-        if (!is_default(dapl) && file_may_buffer(dataset->file))
+        if (dapl != *h5.default_dapl && file_may_buffer(dataset->file))
             dataset->access = h5.H5Pcopy(dapl);
         budget_make_room(dataset->file, 1);
         return true;
@@ -90,8 +86,7 @@ static bool try_to_hold(struct handle *handle)
     /* Whoever has pinned one has charged for it. */
     if (!dataset->pinned &&
         (dataset->state != INHERITED || handle->open_file->state == OPEN_FILE_CLOSED)) {
-        if (dataset->state != BUFFERED ||
-            !(policy_worth_holding(dataset) || file_is_busy(dataset->file)))
+        if (dataset->state != BUFFERED || !policy_worth_holding(dataset))
             return false;
         charge = charge_for(dataset);
         if (!may_hold(handle, charge))

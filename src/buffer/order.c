@@ -6,6 +6,8 @@
 #include "object/history.h"
 #include "store/fetch.h"
 
+#include <string.h>
+
 static bool may_be_virtual(struct dataset *dataset)
 {
     /* Native has no virtual I/O beside other writers, where asking might need them all. And
@@ -22,6 +24,32 @@ static bool may_be_virtual(struct dataset *dataset)
 bool order_may_alias(struct handle *handle)
 {
     return !dataset_of(handle) || may_be_virtual(handle->dataset);
+}
+
+/* It goes by the last part of a name, since HDF5 looks for a source in several folders. */
+static bool may_lead_to(const struct handle *alias, const struct file *file)
+{
+    size_t count = 0;
+    char name[PATH_MAX];
+    struct quiet quiet = quiet_begin();
+    hid_t dcpl = handle_dataset_get(alias, H5VL_DATASET_GET_DCPL);
+    bool may = h5.H5Pget_virtual_count(dcpl, &count) < 0;
+    while (!may && count--)
+        may = h5.H5Pget_virtual_filename(dcpl, count, name, sizeof name) < 0 || strchr(name, '%') ||
+              !strcmp(basename(file->name), basename(strcmp(name, ".") ? name : alias->file->name));
+    h5.H5Pclose(dcpl);
+    quiet_end(quiet);
+    return may;
+}
+
+bool order_is_blocked(struct handle *handle)
+{
+    bool blocked = dataset_is_locked(dataset_of(handle));
+    if (blocked || !anything_pending() || !order_may_alias(handle))
+        return blocked;
+    EACH_FILE (file)
+        blocked |= file_is_busy(file) && !list_empty(&file->pending) && may_lead_to(handle, file);
+    return blocked || datasets_inherited;
 }
 
 void order_before_alias(struct handle *handle, bool writing, enum drain_reason reason)
@@ -85,12 +113,12 @@ bool order_before_read(struct request *read)
 
 herr_t order_refuse(const struct dataset *dataset)
 {
-    if (datasets_inherited && !(dataset && dataset->state == DRAINING))
+    if (dataset && dataset->state ? dataset->state == INHERITED : datasets_inherited)
         return FAIL(bad_value,
                     "the parent process has yet to write data that it buffered before the "
                     "fork: call H5Fflush before forking");
     return FAIL(bad_value,
-                "a filter or a driver cannot make this call on a dataset that is being written");
+                "a filter or a driver cannot make this call on data that is being written");
 }
 
 herr_t order_read_locked(struct request *read)
@@ -98,7 +126,11 @@ herr_t order_read_locked(struct request *read)
     const struct dataset *dataset = read->handle->dataset;
     if (selects_nothing(read->file_space))
         return 0;
-    if (!dataset || dataset->state < DRAINING || !request_locate(read))
+    const struct selection *file = &read->file;
+    /* Chunks lie where they do in any extent. */
+    if (!dataset || dataset->state < DRAINING || request_decode(read) ||
+        !(read->located || (dataset->layout->chunked && file->rank == dataset->layout->rank &&
+                            none_larger(file->rank, file->end, dataset->dims))))
         return order_refuse(dataset);
     struct log none = {.rank = dataset->log.rank, .tile = dataset->log.tile};
     return fetch_through_logs(read, dataset->state == DRAINING ? dataset->detached : &none,

@@ -14,6 +14,9 @@ void order_before_write(struct request *write);
 /* Returns false if the dataset has lost buffered data. */
 bool order_before_read(struct request *read);
 
+/* Whether a read or write may need data that is locked, or in a file that is busy. */
+bool order_is_blocked(struct handle *handle);
+
 /* Fails a call that needs locked data in the file. `dataset` is NULL if it may be any. */
 herr_t order_refuse(const struct dataset *dataset);
 

@@ -39,7 +39,7 @@ static const char *read_counters(const json_t *object, struct report_row *row)
                                         strcmp(group, "seconds") == 0 ? 1e9 : 1, &value);
         if (wrong)
             return wrong;
-        counters_set(&counters, field, value);
+        counters.fields[field] = value;
     }
     if (row)
         counters_merge(&row->counters, &counters);

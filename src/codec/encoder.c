@@ -36,6 +36,7 @@ struct job {
 
 struct encoder {
     struct pipeline pipeline;
+    effort_set efforts;
     size_t chunk_bytes, buffer_bytes;
     size_t batch; /* jobs that are worth a thread */
     size_t jobs_left;
@@ -75,21 +76,16 @@ size_t encoder_min_memory(const struct pipeline *pipeline, size_t chunk_bytes)
            compressors_memory(filters_efforts(pipeline, chunk_bytes));
 }
 
-static effort_set efforts_of(const struct encoder *encoder)
-{
-    return filters_efforts(&encoder->pipeline, encoder->chunk_bytes);
-}
-
 /* Shares out the memory beyond the minimum. A worker needs a lane and a batch of jobs. */
 static void plan(struct encoder *encoder, unsigned threads, size_t memory_limit)
 {
     size_t minimum = encoder_min_memory(&encoder->pipeline, encoder->chunk_bytes);
     size_t spare = memory_limit > minimum ? memory_limit - minimum : 0;
     size_t job = allocated_size(job_size(encoder->buffer_bytes));
-    size_t lane = compressors_memory(efforts_of(encoder)) + WORKER_STACK_BYTES;
+    size_t lane = compressors_memory(encoder->efforts) + WORKER_STACK_BYTES;
 
     encoder->batch = 1 + BATCH_BYTES / (encoder->chunk_bytes + CHUNK_OVERHEAD_BYTES);
-    size_t workers = threads > 1 && pipeline_compresses(&encoder->pipeline) ? threads - 1 : 0;
+    size_t workers = threads > 1 && encoder->efforts ? threads - 1 : 0;
     workers = min_u64(min_u64(workers, WORKERS_MAX), spare / (lane + encoder->batch * job));
     encoder->max_worker_lanes = (unsigned)workers;
     encoder->jobs_left = 1;
@@ -105,10 +101,11 @@ struct encoder *encoder_open(const struct pipeline *pipeline, size_t chunk_bytes
     if (!encoder)
         return NULL;
     *encoder = (struct encoder){.pipeline = *pipeline,
+                                .efforts = filters_efforts(pipeline, chunk_bytes),
                                 .chunk_bytes = chunk_bytes,
                                 .buffer_bytes = buffer_size(pipeline, chunk_bytes)};
     plan(encoder, threads, memory_limit);
-    encoder->own_lane = compressors_take(efforts_of(encoder));
+    encoder->own_lane = compressors_take(encoder->efforts);
     if (encoder->own_lane && encoder_next_image(encoder))
         return encoder;
     encoder_close(encoder);
@@ -160,7 +157,7 @@ static bool encode_on_worker(void)
 
 static void add_worker_lane(struct encoder *encoder)
 {
-    struct compressors *lane = compressors_take(efforts_of(encoder));
+    struct compressors *lane = compressors_take(encoder->efforts);
     if (!lane) {
         encoder->max_worker_lanes = encoder->worker_lanes;
         return;

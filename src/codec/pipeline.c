@@ -30,11 +30,3 @@ bool pipeline_add(struct pipeline *pipeline, int h5z_filter_id, unsigned flags, 
     };
     return true;
 }
-
-bool pipeline_compresses(const struct pipeline *pipeline)
-{
-    for (unsigned i = 0; i < pipeline->count; i++)
-        if (pipeline->filters[i].id == FILTER_DEFLATE)
-            return true;
-    return false;
-}

@@ -27,5 +27,3 @@ struct pipeline {
  * nothing, for one that we cannot reproduce. */
 bool pipeline_add(struct pipeline *pipeline, int h5z_filter_id, unsigned flags, size_t n_values,
                   const unsigned *cd_values);
-
-bool pipeline_compresses(const struct pipeline *pipeline);

@@ -86,31 +86,21 @@ static CUresult gather_span(unsigned char *packed, const struct cuda_runs *runs,
     return CUDA_SUCCESS;
 }
 
-static CUresult copy_runs(const struct cuda_runs *runs, unsigned char *packed, bool to_device,
-                          struct cuda_window window)
+CUresult cuda_copy(const struct cuda_runs *runs, unsigned char *packed,
+                   const struct cuda_window *window)
 {
     CUresult error = CUDA_SUCCESS;
     for (size_t first = 0; first < runs->count && !error;) {
         size_t count = count_evenly_spaced(runs, first);
-        struct span span = find_span(runs, first, window.size);
-        if (window.data && span.count >= WINDOW_MIN_GAIN * count) {
+        struct span span = find_span(runs, first, window ? window->size : 0);
+        if (window && window->data && span.count >= WINDOW_MIN_GAIN * count) {
             count = span.count;
-            error = gather_span(packed, runs, first, span, window.data);
+            error = gather_span(packed, runs, first, span, window->data);
         } else {
-            error = copy_evenly_spaced(runs, first, count, packed, to_device);
+            error = copy_evenly_spaced(runs, first, count, packed, !window);
         }
         while (count--)
             packed += runs->sizes[first++];
     }
     return error;
-}
-
-CUresult cuda_gather(unsigned char *packed, const struct cuda_runs *runs, struct cuda_window window)
-{
-    return copy_runs(runs, packed, false, window);
-}
-
-CUresult cuda_scatter(const struct cuda_runs *runs, unsigned char *packed)
-{
-    return copy_runs(runs, packed, true, (struct cuda_window){0});
 }

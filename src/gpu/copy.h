@@ -21,8 +21,7 @@ struct cuda_window {
     size_t size;
 };
 
-CUresult cuda_gather(unsigned char *packed, const struct cuda_runs *runs,
-                     struct cuda_window window);
-
-/* Leaves the gaps alone: a kernel on another stream may be writing to them. */
-CUresult cuda_scatter(const struct cuda_runs *runs, unsigned char *packed);
+/* Fetches the runs or, without a window, stores them. That leaves the gaps alone: a kernel on
+ * another stream may be writing to them. */
+CUresult cuda_copy(const struct cuda_runs *runs, unsigned char *packed,
+                   const struct cuda_window *window);

@@ -63,7 +63,7 @@ herr_t device_copy(const struct device_entry *entry, struct cursor *cursor, uint
             starts[i] *= entry->element;
             lengths[i] *= entry->element;
         }
-        error = window ? cuda_gather(packed, &runs, *window) : cuda_scatter(&runs, packed);
+        error = cuda_copy(&runs, packed, window);
         packed += (before - left) * entry->element;
     }
     return device_check(error);

@@ -323,8 +323,7 @@ static herr_t transfer_device_memory(const struct transfer *transfer, bool writi
 }
 
 /* Also waits for earlier GPU work on pinned and managed memory, which then counts as the host's. A
- * thread with no context has no default stream to wait for, so a failure to wait is none of ours.
- */
+ * thread with no context has no default stream to wait for, so a failure to wait is not ours. */
 static bool has_device_memory(const struct transfer *transfer)
 {
     bool device = false, shared = false;

@@ -27,7 +27,8 @@
     X(H5VLfile_open) X(H5VLfile_specific) X(H5VLfree_connector_info) X(H5VLget_file_type) \
     X(H5VLget_value) X(H5VLintrospect_get_cap_flags) X(H5VLintrospect_get_conn_cls) \
     X(H5VLobject_optional_op) X(H5VLregister_connector) X(H5VLregister_connector_by_name) \
-    X(H5VLregister_connector_by_value) X(H5Zfilter_avail) X(H5Zget_filter_info)
+    X(H5VLregister_connector_by_value) X(H5Zfilter_avail) X(H5Zget_filter_info) \
+    X(H5Pget_object_flush_cb) X(H5Pget_virtual_count) X(H5Pget_virtual_filename)
 /* clang-format on */
 
 /* X(name here, name in HDF5): identifiers that HDF5 sets as it starts. */
@@ -35,6 +36,7 @@
     X(default_dxpl, H5P_LST_DATASET_XFER_ID_g)                                                     \
     X(default_dapl, H5P_LST_DATASET_ACCESS_ID_g)                                                   \
     X(default_dcpl, H5P_LST_DATASET_CREATE_ID_g)                                                   \
+    X(default_fapl, H5P_LST_FILE_ACCESS_ID_g)                                                      \
     X(default_gapl, H5P_LST_GROUP_ACCESS_ID_g)                                                     \
     X(default_lapl, H5P_LST_LINK_ACCESS_ID_g)                                                      \
     X(dcpl_class, H5P_CLS_DATASET_CREATE_ID_g)                                                     \

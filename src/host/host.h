@@ -30,8 +30,8 @@ struct host {
 
     void *library;
     unsigned version;
-    bool supported; /* 1.14 or 2; any other gets a plain passthrough */
-    bool tested;    /* only then do we trust what HDF5 does not promise: see docs/host.md */
+    bool supported;     /* 1.14 or 2; any other gets a plain passthrough */
+    bool tested;        /* only then do we trust what HDF5 does not promise: see docs/host.md */
     bool has_internals; /* all of HOST_INTERNALS */
 };
 

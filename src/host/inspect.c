@@ -92,11 +92,11 @@ bool inspect_has_transform(hid_t dxpl)
     return has;
 }
 
-bool inspect_loads_whole_file(hid_t fapl)
+unsigned long inspect_driver_features(hid_t fapl)
 {
     unsigned long features = 0;
     h5.H5FDdriver_query(h5.H5Pget_driver(fapl), &features);
-    return features & H5FD_FEAT_ALLOW_FILE_IMAGE;
+    return features;
 }
 
 bool inspect_links_load_whole_files(hid_t lapl)
@@ -109,5 +109,5 @@ bool inspect_links_load_whole_files(hid_t lapl)
     H5L_elink_traverse_t chooser = NULL;
     return !found || h5.H5P_peek(found, "external link fapl", &fapl) < 0 ||
            h5.H5Pget_elink_cb(lapl, &chooser, &data) < 0 || chooser ||
-           (fapl != H5P_DEFAULT && inspect_loads_whole_file(fapl));
+           (fapl != H5P_DEFAULT && inspect_driver_features(fapl) & H5FD_FEAT_ALLOW_FILE_IMAGE);
 }

@@ -30,8 +30,8 @@ herr_t inspect_property(hid_t list, const char *name, void *value);
 
 bool inspect_has_transform(hid_t dxpl);
 
-/* Whether a driver reads its whole file as it opens it, as the core driver does. */
-bool inspect_loads_whole_file(hid_t fapl);
+/* One that allows an image reads its whole file as it opens it, as the core driver does. */
+unsigned long inspect_driver_features(hid_t fapl);
 
 /* Whether a link access list may have external links opened with such a driver. */
 bool inspect_links_load_whole_files(hid_t lapl);

@@ -1,7 +1,5 @@
 #include "host/versions.h"
 
-#include "host/scratch.h"
-
 bool chunk_indexes_prepared;
 
 static bool version_2(void)
@@ -35,6 +33,23 @@ size_t open_dataset_bytes(void)
 bool unregistering_flushes(void)
 {
     return h5.version >= HOST_VERSION(1, 14, 4);
+}
+
+hid_t scratch_file(void)
+{
+    hid_t native = h5.H5VLregister_connector_by_value(H5_VOL_NATIVE, H5P_DEFAULT);
+    hid_t fapl = h5.H5Pcreate(*h5.fapl_class);
+    h5.H5Pset_vol(fapl, native, NULL);
+    h5.H5Pset_fapl_core(fapl, 1 << 14, false);
+    h5.H5Pset_cache(fapl, 0, 0, 0, 0);
+    H5F_libver_t newest = H5F_LIBVER_V110; /* of the host, which our headers may not know */
+    h5.H5Pget_libver_bounds(fapl, NULL, &newest);
+    h5.H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, newest);
+    /* The driver tries the name on disk first, so give it one that cannot exist. */
+    hid_t file = h5.H5Fcreate("/dev/null/coalesce", H5F_ACC_TRUNC, H5P_DEFAULT, fapl);
+    h5.H5Pclose(fapl);
+    h5.H5VLclose(native);
+    return file;
 }
 
 /* HDF5 2 starts each kind of chunk index on first use, and refuses to once it is closing, which is

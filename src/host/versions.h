@@ -35,6 +35,10 @@ size_t open_dataset_bytes(void);
 /* Whether H5Zunregister flushes files through their connectors, and not past them. */
 bool unregistering_flushes(void);
 
+/* A native file in memory, in the format of HDF5 1.10, with no chunk cache.
+ * Close it before returning to the program. */
+hid_t scratch_file(void);
+
 /* Call before leaving chunks to be written at exit. */
 void prepare_chunk_indexes(void);
 extern bool chunk_indexes_prepared; /* clear it when HDF5 has closed */

@@ -13,25 +13,18 @@ static inline void copy_runs(struct axis axis, size_t width, char *to, const cha
 /* A constant width turns each memcpy into one move. */
 static void copy_axis(struct axis axis, size_t width, char *to, const char *from)
 {
-    switch (width) {
-    case 1:
-        copy_runs(axis, 1, to, from);
-        break;
-    case 2:
-        copy_runs(axis, 2, to, from);
-        break;
-    case 4:
+    if (width == 4)
         copy_runs(axis, 4, to, from);
-        break;
-    case 8:
+    else if (width == 8)
         copy_runs(axis, 8, to, from);
-        break;
-    case 16:
+    else if (width == 1)
+        copy_runs(axis, 1, to, from);
+    else if (width == 2)
+        copy_runs(axis, 2, to, from);
+    else if (width == 16)
         copy_runs(axis, 16, to, from);
-        break;
-    default:
+    else
         copy_runs(axis, width, to, from);
-    }
 }
 
 static void copy_axes(const struct lattice *lattice, unsigned rank, char *to, const char *from)

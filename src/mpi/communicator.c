@@ -1,5 +1,6 @@
 #include "mpi/communicator.h"
 
+#include "host/inspect.h"
 #include "host/metadata.h"
 
 struct communicator communicator_of(hid_t fapl)
@@ -7,10 +8,8 @@ struct communicator communicator_of(hid_t fapl)
     struct communicator communicator = {0};
     if (!h5.H5Pget_fapl_mpio)
         return communicator;
-    unsigned long features = 0;
     struct quiet quiet = quiet_begin();
-    h5.H5FDdriver_query(h5.H5Pget_driver(fapl), &features);
-    communicator.mpi_driver = features & H5FD_FEAT_HAS_MPI;
+    communicator.mpi_driver = inspect_driver_features(fapl) & H5FD_FEAT_HAS_MPI;
     if (communicator.mpi_driver && mpi_load()) {
         communicator.mpi_io = h5.H5Pget_fapl_mpio(fapl, &communicator.comm, NULL) >= 0;
         communicator.comm = mpi_adopt(communicator.comm);

@@ -36,10 +36,9 @@ struct footprint footprint_of(const struct selection *selection)
 void footprint_add(struct footprint *footprint, const struct footprint *other)
 {
     for (unsigned axis = 0; axis < FOOTPRINT_AXES; axis++) {
-        if (other->flipped_low[axis] > footprint->flipped_low[axis])
-            footprint->flipped_low[axis] = other->flipped_low[axis];
-        if (other->high[axis] > footprint->high[axis])
-            footprint->high[axis] = other->high[axis];
+        footprint->flipped_low[axis] =
+            max_u64(footprint->flipped_low[axis], other->flipped_low[axis]);
+        footprint->high[axis] = max_u64(footprint->high[axis], other->high[axis]);
     }
 }
 

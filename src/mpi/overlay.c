@@ -86,8 +86,8 @@ static bool overlay_begin(struct overlay *overlay, struct dataset *dataset,
                           const struct selection *wanted)
 {
     struct shared *shared = dataset->file->shared;
-    *overlay = (struct overlay){drain_begin(dataset->file)};
-    overlay->shadow = shadow_begin(dataset, state_of(dataset)->dcpl);
+    struct drain drain = drain_begin(dataset->file);
+    *overlay = (struct overlay){drain, shadow_begin(dataset, state_of(dataset)->dcpl)};
     struct footprint footprint = footprint_of(wanted);
     struct box within;
     for (unsigned d = 0; d < wanted->rank; d++) {

@@ -34,8 +34,7 @@ bool replay_try(struct replay *replay, const struct piece *piece);
 void replay_add(struct replay *replay, const struct piece *piece);
 void replay_write(struct replay *replay);
 
-/* Writes any log of the dataset's data, but for the tiles that `take` takes. Returns how many runs.
- */
+/* Writes any log of the dataset, but for the tiles that `take` takes. Returns how many runs. */
 uint64_t replay_store(struct dataset *dataset, const struct log *log, tile_taker *take,
                       void *context);
 

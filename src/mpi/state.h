@@ -23,7 +23,7 @@ enum {
 /* What is kept with each dataset of such a file. One that lacks it is never journaled. */
 struct shared_dataset {
     struct attachment attachment;
-    unsigned slot;   /* its place in every rank's journal, while the dataset is pinned */
+    uint16_t slot;   /* its place in every rank's journal, while the dataset is pinned */
     bool read_alone; /* or shrunk, so native may have cached chunks of it */
     enum {
         ALLOCATED_EARLY, /* also as it grows */

@@ -108,10 +108,12 @@ static bool has_room(struct call *call)
 {
     struct shared *shared = call->shared;
     size_t tile_bytes = call->dataset->layout->tile_bytes;
+    /* A lone read of compressed data takes about as much as opening another slot. */
+    bool needs_more = !call->dataset->pinned || call->dataset->layout->filtered;
     return call->slot <= shared->slots_max && chunks_fit(call) &&
            budget_make_room(shared->file, journal_drain_bytes(shared) +
                                               workspace_growth(tile_bytes) +
-                                              (call->dataset->pinned ? 0 : slot_charge(shared))) &&
+                                              (needs_more ? slot_charge(shared) : 0)) &&
            workspace_reserve(tile_bytes);
 }
 
@@ -172,7 +174,7 @@ static void open_slot(const struct call *call)
     memory_charge(slot_charge(shared));
     workspace_pins++;
     dataset->pinned = true;
-    state_of(dataset)->slot = call->slot;
+    state_of(dataset)->slot = (uint16_t)call->slot;
     if (dataset->layout->chunked)
         prepare_chunk_indexes();
 }

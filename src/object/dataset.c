@@ -18,11 +18,6 @@ static struct recent {
     struct usage usage;
 } recents[RECENTS];
 
-static struct recent *recent_of(uint64_t hash)
-{
-    return &recents[hash % RECENTS];
-}
-
 static bool identify(struct handle *handle, H5O_info2_t *info)
 {
     struct lower *lower = &handle->open_file->lower;
@@ -60,8 +55,8 @@ static struct dataset *make(struct file *file, const H5O_token_t *token, uint64_
     list_init(&dataset->in_grown);
     list_append(&file->datasets, &dataset->in_file);
     table_add(&file->datasets_by_token, &dataset->by_token, hash);
-    if (!created && recent_of(hash)->tag == hash >> 32)
-        dataset->usage = recent_of(hash)->usage;
+    if (!created && recents[hash % RECENTS].tag == hash >> 32)
+        dataset->usage = recents[hash % RECENTS].usage;
     dataset->restrictions = mapped_recall(file, token, created) ? EXPOSED : 0;
     return dataset;
 }
@@ -130,15 +125,14 @@ static void destroy(struct dataset *dataset)
     if (dataset->history.written || dataset->history.resized) {
         uint64_t hash = dataset->by_token.hash;
         dataset->usage.reopened = true;
-        *recent_of(hash) = (struct recent){(uint32_t)(hash >> 32), dataset->usage};
+        recents[hash % RECENTS] = (struct recent){(uint32_t)(hash >> 32), dataset->usage};
     }
     if (dataset->layout || dataset->access != H5P_DEFAULT) {
         struct quiet quiet = quiet_begin();
         layout_free(dataset->layout);
         if (dataset->attachment)
             dataset->attachment->free(dataset->attachment);
-        if (dataset->access != H5P_DEFAULT)
-            h5.H5Pclose(dataset->access);
+        close_keeping_errors(h5.H5Pclose, dataset->access);
         quiet_end(quiet);
     }
     struct file *file = dataset->file;

@@ -24,11 +24,11 @@ struct usage {
 /* What has happened to its storage. See history.h. */
 struct history {
     uint64_t epoch;
-    bool written, resized;
     /* Nothing outside these rows of the first dimension has ever been written. */
     uint64_t written_from, written_to;
     /* Every chunk went through all its filters, and holds the fill value past the extent. */
     bool regular_chunks;
+    bool written, resized;
     enum {
         NOT_CACHED,
         MAYBE_CACHED,
@@ -49,8 +49,10 @@ struct dataset {
     H5O_token_t token;
     hid_t access; /* the access list that opened it, or H5P_DEFAULT */
     unsigned restrictions;
-    bool damaged;    /* buffered data failed to reach it */
-    bool known_real; /* as against virtual */
+    bool damaged;      /* buffered data failed to reach it */
+    bool pinned;       /* a higher layer has data for it, so it stays open and keeps its tiles */
+    bool transferring; /* native is in the middle of reading or writing it, and cannot start anew */
+    bool known_real;   /* as against virtual */
     enum creation {
         NOT_CREATED, /* by this process, or else changed in ways that we did not follow */
         CREATED,
@@ -79,7 +81,6 @@ struct dataset {
     size_t held_charge;
 
     /* For the layers above: */
-    bool pinned; /* one has data for it, so it stays open and keeps its tiles */
     struct attachment *attachment;
     uint64_t batch; /* the last H5Dwrite_multi that named it */
 
@@ -126,7 +127,8 @@ static inline bool dataset_pending(const struct dataset *dataset)
 /* Whether it has data that cannot be written now. NULL has none. */
 static inline bool dataset_is_locked(const struct dataset *dataset)
 {
-    return dataset && (dataset->state >= DRAINING || (dataset->pinned && dataset->file->drains));
+    return dataset && (dataset->state >= DRAINING || (dataset->state && dataset->transferring) ||
+                       (dataset->pinned && dataset->file->drains));
 }
 
 /* Whether its extent is larger than the one below. */

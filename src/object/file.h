@@ -34,8 +34,11 @@ enum restriction {
     NO_ALLOCATING = 64,  /* this process cannot grow a dataset, store a chunk or flush by itself */
     NO_SIEVING = 128,    /* gaps between written elements must not be rewritten */
     OTHER_WRITERS = 256, /* nothing is known to be blank, and our data may be joined with theirs */
-    FROM_DRIVER =
-        COLLECTIVE_ONLY | NO_HOLDING | NO_REOPENING | NO_ALLOCATING | NO_SIEVING | OTHER_WRITERS
+    ODD_DRIVER = 512,    /* it may call HDF5 at any moment, even in an iteration */
+    NO_DATASET_FLUSH = 1024, /* the program would see it, by a callback */
+    NO_SIEVE_BUFFER = 2048,
+    FROM_DRIVER = ODD_DRIVER | COLLECTIVE_ONLY | NO_HOLDING | NO_REOPENING | NO_ALLOCATING |
+                  NO_SIEVING | OTHER_WRITERS
 };
 
 struct file {
@@ -56,8 +59,8 @@ struct file {
     char *failure_text;
 
     uint64_t budget, max_age_ns;
+    hid_t dxpl; /* for our own reads and writes */
     unsigned threads;
-    hid_t dxpl;               /* for our own reads and writes */
     bool collective_metadata; /* see host/metadata.h */
 
     /* A filter or a driver may call HDF5 from inside any of these. An iteration's callback does so
@@ -69,7 +72,8 @@ struct file {
 
     /* For src/buffer: */
     struct link pending, held, grown, postponed;
-    struct link in_waiting; /* while `pending` has members */
+    struct link in_waiting;  /* while `pending` has members */
+    struct handle *unclosed; /* see close_late */
     uint64_t pending_since;
     bool stored, sieved; /* see buffer/caches.h */
 
@@ -80,9 +84,9 @@ struct file {
         MANY_RANKS
     } ranks;
     enum mpi_mode mpi;
-    struct shared *shared; /* NULL where everything is forwarded */
     bool mounted;
     bool loads_whole, twins_sought; /* see route/twins.h */
+    struct shared *shared;          /* NULL where everything is forwarded */
 
     struct counters counters; /* of the datasets that are gone, and of the file itself */
     struct destination *destination;

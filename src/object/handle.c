@@ -119,8 +119,7 @@ hid_t handle_dataset_get(const struct handle *handle, H5VL_dataset_get_t what)
     /* Each of these queries has one identifier, in the same place, as its result. */
     H5VL_dataset_get_args_t args = {what, .args.get_space = {H5I_INVALID_HID}};
     /* Native converts the fill value for this one, which would fix the transfer settings of the
-     * program's call. The others cannot have a fresh context: a committed type needs the caller's.
-     */
+     * program's call. The others need that call's context, for a committed type. */
     bool converts = what == H5VL_DATASET_GET_DCPL;
     struct internal_call internal = converts ? internal_begin() : (struct internal_call){0};
     herr_t status = ASK_BELOW(handle, dataset_cls.get, &args);
@@ -132,10 +131,8 @@ hid_t handle_dataset_get(const struct handle *handle, H5VL_dataset_get_t what)
 int handle_extent(const struct handle *handle, uint64_t *dims, uint64_t *max_dims)
 {
     hid_t space = handle_dataset_get(handle, H5VL_DATASET_GET_SPACE);
-    if (space < 0)
-        return -1;
-    int rank = h5.H5Sget_simple_extent_dims(space, dims, max_dims);
-    h5.H5Sclose(space);
+    int rank = space < 0 ? -1 : h5.H5Sget_simple_extent_dims(space, dims, max_dims);
+    close_keeping_errors(h5.H5Sclose, space);
     return rank;
 }
 

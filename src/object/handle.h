@@ -15,13 +15,15 @@ struct handle {
     uint64_t serial;
     struct path *path; /* the names by which it was reached, if known */
 
-    struct link in_postponed; /* see drain_postpones_close */
-    void (*close)(struct handle *, hid_t dxpl);
-
-    /* For datasets: */
     struct dataset *dataset;
     struct link in_dataset;
-    struct table_node by_path;
+
+    /* Once the program has closed it: */
+    union {
+        struct table_node by_path; /* if it is held */
+        struct link in_postponed;  /* see drain_postpones_close */
+    };
+    void (*close)(struct handle *, hid_t dxpl);
 };
 
 /* The names along which a handle was reached from some earlier one. */

@@ -24,8 +24,7 @@ hid_t history_space(const struct handle *handle);
 /* The size of native's cache for the dataset. */
 size_t history_cache_bytes(struct dataset *dataset);
 
-/* After the connector below has been given a new extent. With other writers the log must be empty.
- */
+/* After a new extent has gone below. With other writers the log must be empty. */
 void history_resized(struct dataset *dataset, const uint64_t *dims);
 
 /* Whether nothing was ever written to the box. */

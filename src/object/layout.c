@@ -91,8 +91,7 @@ static bool learn_fill(struct layout *layout, hid_t dcpl)
     layout->growth_keeps_order =
         layout->raw_edges || (layout->chunked && allocation == H5D_ALLOC_TIME_LATE);
     layout->predictable = defined != H5D_FILL_VALUE_UNDEFINED && time != H5D_FILL_TIME_NEVER;
-    /* Filtered chunks that are allocated in advance get the fill value regardless, and others not.
-     */
+    /* Only filtered chunks that are allocated in advance get the fill value regardless. */
     if (layout->filtered && time == H5D_FILL_TIME_NEVER && defined == H5D_FILL_VALUE_USER_DEFINED)
         return allocation == H5D_ALLOC_TIME_INCR;
     if (!layout->predictable || defined != H5D_FILL_VALUE_USER_DEFINED)

@@ -75,8 +75,8 @@ static unsigned main_obstacle(const struct counters *counters, bool rows_fit)
     unsigned reason = NOTHING;
     uint64_t most = 1;
     for (unsigned field = FIRST_REASON; field < END_OF_REASONS; field++) {
-        if (counters_get(counters, field) >= most) {
-            most = counters_get(counters, field);
+        if (counters->fields[field] >= most) {
+            most = counters->fields[field];
             reason = field;
         }
     }

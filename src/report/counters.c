@@ -1,6 +1,5 @@
 #include "report/counters.h"
 
-#include <stddef.h>
 #include <string.h>
 
 #define PLAIN(id, name, meaning) {"", name, meaning},
@@ -19,41 +18,20 @@ const struct counter_field counter_fields[] = {
 };
 /* clang-format on */
 
-enum {
-    SUMS = offsetof(struct counters, peak_memory) / sizeof(uint64_t)
-};
-_Static_assert(SUMS + 2 == COUNTER_FIELDS &&
-                   SUMS == COUNTERS + PHASES + DRAIN_REASONS + FORWARD_REASONS,
-               "counter_fields must list every member of struct counters");
-
-uint64_t counters_get(const struct counters *counters, unsigned field)
-{
-    uint64_t value;
-    memcpy(&value, (const char *)counters + field * sizeof value, sizeof value);
-    return value;
-}
-
-void counters_set(struct counters *counters, unsigned field, uint64_t value)
-{
-    memcpy((char *)counters + field * sizeof value, &value, sizeof value);
-}
-
 void counters_merge(struct counters *into, const struct counters *from)
 {
-    for (unsigned field = 0; field < SUMS; field++)
-        counters_set(into, field, counters_get(into, field) + counters_get(from, field));
-    for (unsigned field = SUMS; field < COUNTER_FIELDS; field++)
-        if (counters_get(from, field) > counters_get(into, field))
-            counters_set(into, field, counters_get(from, field));
+    for (unsigned field = 0; field < COUNTER_SUMS; field++)
+        into->fields[field] += from->fields[field];
+    for (unsigned field = COUNTER_SUMS; field < COUNTER_FIELDS; field++)
+        if (from->fields[field] > into->fields[field])
+            into->fields[field] = from->fields[field];
 }
 
 uint64_t counters_batches(const struct counters *counters)
 {
     uint64_t batches = 0;
-    for (int reason = 0; reason < DRAIN_REASONS; reason++)
-        batches += counters->drains[reason];
-    for (int reason = 0; reason < FORWARD_REASONS; reason++)
-        batches += counters->forwards[reason];
+    for (unsigned reason = COUNTERS + PHASES; reason < COUNTER_SUMS; reason++)
+        batches += counters->fields[reason];
     return batches;
 }
 
@@ -70,7 +48,7 @@ bool counters_lookup(const struct counters *counters, const char *name, uint64_t
 {
     for (unsigned field = 0; field < COUNTER_FIELDS; field++) {
         if (is_named(&counter_fields[field], name)) {
-            *value = counters_get(counters, field);
+            *value = counters->fields[field];
             return true;
         }
     }

@@ -68,21 +68,24 @@ enum forward_reason {
     FORWARD_LIST(AS_FORWARD) FORWARD_REASONS
 };
 
-/* All members are uint64_t. The sums come first, then the maxima. */
+enum {
+    COUNTER_SUMS = COUNTERS + PHASES + DRAIN_REASONS + FORWARD_REASONS,
+    COUNTER_FIELDS = COUNTER_SUMS + 2 /* the maxima */
+};
+
 struct counters {
-    uint64_t count[COUNTERS];
-    uint64_t nanoseconds[PHASES];
-    uint64_t drains[DRAIN_REASONS];
-    uint64_t forwards[FORWARD_REASONS];
-    uint64_t peak_memory;
-    uint64_t chunk_row_bytes; /* the chunks that one write touched, where the budget split them */
+    union {
+        struct {
+            uint64_t count[COUNTERS], nanoseconds[PHASES];
+            uint64_t drains[DRAIN_REASONS], forwards[FORWARD_REASONS];
+            uint64_t peak_memory;
+            uint64_t chunk_row_bytes; /* that one write touched, where the budget split them */
+        };
+        uint64_t fields[COUNTER_FIELDS];
+    };
 };
 
 void counters_merge(struct counters *into, const struct counters *from);
-
-enum {
-    COUNTER_FIELDS = sizeof(struct counters) / sizeof(uint64_t)
-};
 
 /* One member of struct counters. The JSON report nests it under its group, if it has one. */
 struct counter_field {
@@ -91,10 +94,8 @@ struct counter_field {
     const char *meaning;
 };
 
-/* In the order of the members, which counters_get and counters_set reach by the same index. */
+/* In the order of `fields`. */
 extern const struct counter_field counter_fields[COUNTER_FIELDS];
-uint64_t counters_get(const struct counters *counters, unsigned field);
-void counters_set(struct counters *counters, unsigned field, uint64_t value);
 
 /* How often data went down: each drain, and each write that was forwarded. A batch takes one write
  * for each chunk or slab, so this measures merging and writes_out does not. */

@@ -31,7 +31,7 @@ static void write_group(const struct counters *counters, const char *group, FILE
     bool seconds = strcmp(group, "seconds") == 0, reasons = *group && !seconds;
     const char *comma = "";
     for (unsigned field = 0; field < COUNTER_FIELDS; field++) {
-        uint64_t value = counters_get(counters, field);
+        uint64_t value = counters->fields[field];
         if ((reasons && value == 0) || strcmp(counter_fields[field].group, group) != 0)
             continue;
         fprintf(out, "%s\"%s\":%" PRIu64, comma, counter_fields[field].name,

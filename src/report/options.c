@@ -132,11 +132,9 @@ __attribute__((format(printf, 2, 3))) static bool fail(char *error, const char *
     return false;
 }
 
-typedef const char *option_setter(struct options *options, const char *value);
-
 static const struct option_kind {
     const char *name;
-    option_setter *set;
+    const char *(*set)(struct options *options, const char *value);
 } kinds[] = {
 #define X(name, form, meaning) {#name, set_##name},
     OPTION_LIST(X)

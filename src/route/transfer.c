@@ -3,11 +3,17 @@
 #include "base/memory.h"
 #include "buffer/admit.h"
 #include "buffer/drain.h"
-#include "buffer/inherit.h"
 #include "buffer/order.h"
 #include "host/dxpl.h"
 #include "mpi/shared.h"
 #include "route/twins.h"
+
+static void mark_transferring(const struct transfer *transfer, bool transferring)
+{
+    for (size_t i = 0; i < transfer->count; i++)
+        if (transfer->handles[i]->dataset)
+            transfer->handles[i]->dataset->transferring = transferring;
+}
 
 static herr_t pass_on(const struct transfer *transfer, bool writing)
 {
@@ -22,6 +28,7 @@ static herr_t pass_on(const struct transfer *transfer, bool writing)
         if (!lower_is_same(lower_of(transfer->handles[i]), lower_of(first)))
             status = -1;
     }
+    mark_transferring(transfer, true);
     if (status >= 0 && writing)
         status =
             BELOW(first, dataset_cls.write, count, below, transfer->types, transfer->memory_spaces,
@@ -30,6 +37,7 @@ static herr_t pass_on(const struct transfer *transfer, bool writing)
         status =
             BELOW(first, dataset_cls.read, count, below, transfer->types, transfer->memory_spaces,
                   transfer->file_spaces, transfer->dxpl, transfer->buffers, NULL);
+    mark_transferring(transfer, false);
     if (count > 1)
         memory_free(below);
     return status;
@@ -96,20 +104,10 @@ static bool clear_routes(const struct transfer *transfer)
     return true;
 }
 
-static herr_t read_shared_alone(const struct transfer *transfer, struct request *read)
-{
-    if (!all_pass(transfer, shared_before_lone_read, read))
-        return -1;
-    /* Native's own read also checks the arguments. */
-    return pass_on(transfer, false) >= 0 && all_pass(transfer, shared_overlay, read) ? 0 : -1;
-}
-
-/* A virtual dataset may lead to any inherited one. */
 static bool meets_locked(const struct transfer *transfer)
 {
     for (size_t i = 0; i < transfer->count; i++)
-        if (dataset_is_locked(dataset_of(transfer->handles[i])) ||
-            (datasets_inherited && order_may_alias(transfer->handles[i])))
+        if (order_is_blocked(transfer->handles[i]))
             return true;
     return false;
 }
@@ -120,8 +118,7 @@ static herr_t read_one_by_one(const struct transfer *transfer)
     struct request read;
     for (size_t i = 0; status >= 0 && i < transfer->count; i++) {
         transfer_entry(transfer, i, &read);
-        if (dataset_is_locked(read.handle->dataset) ||
-            (datasets_inherited && order_may_alias(read.handle)))
+        if (order_is_blocked(read.handle))
             status = order_read_locked(&read);
         else
             status = route_read(&(struct transfer){1, &read.handle, &read.memory_type,
@@ -151,8 +148,10 @@ herr_t route_read(const struct transfer *transfer)
         if (!order_before_read(transfer_entry(transfer, i, &read)))
             damaged = read.handle->file;
     /* Even a read that must fail is made, in case other ranks wait for it. */
-    herr_t status = alone ? read_shared_alone(transfer, &read) : forward(transfer, file, false);
-    return damaged && status >= 0 ? file_raise(damaged) : status;
+    if ((alone && !all_pass(transfer, shared_before_lone_read, &read)) ||
+        forward(transfer, file, false) < 0 || (alone && !all_pass(transfer, shared_overlay, &read)))
+        return -1;
+    return damaged ? file_raise(damaged) : 0;
 }
 
 /* Native refuses datasets of two files, and does not define what naming one twice does. */
@@ -230,7 +229,8 @@ static herr_t write_locked(const struct transfer *transfer, struct file *file)
     const struct dataset *dataset = transfer_entry(transfer, 0, &write)->handle->dataset;
     if (transfer->count > 1 || !dataset || dataset->state != DRAINING ||
         (file->ranks != ONE_RANK && dxpl_is_collective(write.dxpl)) ||
-        !buffer_locally(transfer, file, &write))
+        !(selects_nothing(write.file_space) ? request_is_valid_write(&write)
+                                            : buffer_locally(transfer, file, &write)))
         return order_refuse(dataset);
     request_count(&write, true);
     return 0;

@@ -3,6 +3,7 @@
 
 #include "request/request.h"
 
-/* Takes the place of the read below, which must be located. Either log may be empty. */
+/* Takes the place of the read below, whose selection must be decoded and lie in the extent. Either
+ * log may be empty. */
 herr_t fetch_through_logs(const struct request *read, const struct log *older,
                           const struct log *newer);

@@ -17,10 +17,8 @@ herr_t io_close(struct io *io)
 {
     metadata_restore(io->metadata);
     workspace_give_back(&io->workspace);
-    if (io->file_space > 0)
-        h5.H5Sclose(io->file_space);
-    if (io->memory_space > 0)
-        h5.H5Sclose(io->memory_space);
+    close_keeping_errors(h5.H5Sclose, io->file_space);
+    close_keeping_errors(h5.H5Sclose, io->memory_space);
     if (io->failed)
         errors_restore(io->errors);
     return io->failed ? -1 : 0;
@@ -48,10 +46,9 @@ static bool select_box(hid_t space, const uint64_t *start, const uint64_t *count
 
 static bool select_in_file(struct io *io, const uint64_t *start, const uint64_t *count)
 {
-    const struct layout *layout = io->dataset->layout;
     if (io->file_space <= 0)
-        io->file_space = h5.H5Screate_simple((int)layout->rank, io->dims, NULL);
-    return io->file_space >= 0 && select_box(io->file_space, start, count);
+        io->file_space = h5.H5Screate_simple((int)io->dataset->layout->rank, io->dims, NULL);
+    return select_box(io->file_space, start, count);
 }
 
 static void count_write(struct dataset *dataset, uint64_t bytes)
@@ -60,19 +57,32 @@ static void count_write(struct dataset *dataset, uint64_t bytes)
     dataset->counters.count[COUNT_BYTES_OUT] += bytes;
 }
 
+/* In the memory space that was last shaped. */
+static bool transfer(struct io *io, hid_t file_space, void *values, bool writing)
+{
+    struct dataset *dataset = io->dataset;
+    void **below = &io->handle->below;
+    hid_t type = dataset->layout->type, dxpl = dataset->file->dxpl;
+    struct timing outer = phase_enter(dataset, PHASE_WRITE);
+    dataset->history.native_cache |= writing ? OURS_CACHED : MAYBE_CACHED;
+    dataset->transferring = true;
+    herr_t status = writing
+                        ? BELOW(io->handle, dataset_cls.write, 1, below, &type, &io->memory_space,
+                                &file_space, dxpl, (const void **)&values, NULL)
+                        : BELOW(io->handle, dataset_cls.read, 1, below, &type, &io->memory_space,
+                                &file_space, dxpl, &values, NULL);
+    dataset->transferring = false;
+    phase_leave(outer);
+    return status >= 0;
+}
+
 static bool write_below(struct io *io, hid_t file_space, uint64_t elements, const void *values)
 {
     struct dataset *dataset = io->dataset;
-    hid_t type = dataset->layout->type, memory_space = io->memory_space;
-    dataset->history.native_cache = OURS_CACHED;
     dataset->file->stored = true;
     dataset->file->sieved |= !dataset->layout->chunked;
     count_write(dataset, elements * dataset->layout->element);
-    herr_t status;
-    TIMED(dataset, PHASE_WRITE,
-          status = BELOW(io->handle, dataset_cls.write, 1, &io->handle->below, &type, &memory_space,
-                         &file_space, dataset->file->dxpl, &values, NULL));
-    return status >= 0;
+    return transfer(io, file_space, (void *)values, true);
 }
 
 bool io_write_box(struct io *io, const struct box *box, const void *values)
@@ -116,8 +126,7 @@ void io_fill(const struct layout *layout, const struct box *frame, void *image)
 
 bool io_read_frame(struct io *io, const struct box *frame, void *image)
 {
-    struct dataset *dataset = io->dataset;
-    struct layout *layout = dataset->layout;
+    const struct layout *layout = io->dataset->layout;
     uint64_t count[MAX_RANK];
     for (unsigned d = 0; d < layout->rank; d++)
         count[d] = min_u64(frame->count[d], io->dims[d] - frame->start[d]);
@@ -125,13 +134,8 @@ bool io_read_frame(struct io *io, const struct box *frame, void *image)
     if (!inside || !layout->predictable)
         io_fill(layout, frame, image);
 
-    dataset->history.native_cache |= MAYBE_CACHED;
-    bool read;
-    TIMED(dataset, PHASE_WRITE,
-          read = select_in_file(io, frame->start, count) &&
-                 shape_memory(io, layout->rank, frame->count) &&
-                 (inside || select_box(io->memory_space, no_offset, count)) &&
-                 BELOW(io->handle, dataset_cls.read, 1, &io->handle->below, &layout->type,
-                       &io->memory_space, &io->file_space, dataset->file->dxpl, &image, NULL) >= 0);
-    return io_check(io, read);
+    return io_check(io, select_in_file(io, frame->start, count) &&
+                            shape_memory(io, layout->rank, frame->count) &&
+                            (inside || select_box(io->memory_space, no_offset, count)) &&
+                            transfer(io, io->file_space, image, false));
 }

@@ -33,8 +33,7 @@ bool io_write_selection(struct io *io, hid_t selection, uint64_t elements, const
 
 bool io_write_chunk(struct io *io, const uint64_t *corner, const void *data, size_t size);
 
-/* Makes `image`, an array of `frame`, what the file holds. Past the extent it gets the fill value.
- */
+/* Makes `image`, an array of `frame`, what the file holds. Past the extent it is filled. */
 bool io_read_frame(struct io *io, const struct box *frame, void *image);
 
 /* Makes it what the file holds where nothing was ever written. */

@@ -1,7 +1,5 @@
 #include "store/shadow.h"
 
-#include "host/scratch.h"
-
 struct shadow shadow_begin(struct dataset *dataset, hid_t dcpl)
 {
     return (struct shadow){dataset, dcpl, internal_begin(), H5I_INVALID_HID, H5I_INVALID_HID};
@@ -10,7 +8,10 @@ struct shadow shadow_begin(struct dataset *dataset, hid_t dcpl)
 static bool create(struct shadow *shadow, const uint64_t *chunk)
 {
     const struct layout *layout = shadow->dataset->layout;
-    hid_t space = h5.H5Screate_simple((int)layout->rank, shadow->dataset->dims, layout->max_dims);
+    uint64_t max_dims[MAX_RANK];
+    for (unsigned d = 0; d < layout->rank; d++)
+        max_dims[d] = max_u64(layout->max_dims[d], chunk[d]);
+    hid_t space = h5.H5Screate_simple((int)layout->rank, shadow->dataset->dims, max_dims);
     hid_t dcpl = h5.H5Pcopy(shadow->dcpl >= 0 ? shadow->dcpl : *h5.default_dcpl);
     if (shadow->dcpl < 0)
         h5.H5Pset_chunk(dcpl, (int)layout->rank, chunk);
@@ -53,10 +54,8 @@ herr_t shadow_end(struct shadow *shadow, bool succeeded)
 {
     char cause[NAME_MAX_BYTES];
     errors_take_cause(cause, sizeof cause);
-    if (shadow->id >= 0)
-        h5.H5Dclose(shadow->id);
-    if (shadow->file >= 0)
-        h5.H5Fclose(shadow->file);
+    close_keeping_errors(h5.H5Dclose, shadow->id);
+    close_keeping_errors(h5.H5Fclose, shadow->file);
     internal_end(shadow->internal);
     return succeeded ? 0 : FAIL(bad_value, "%s", cause);
 }

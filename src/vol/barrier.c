@@ -168,18 +168,13 @@ static const struct rule *rule_for(enum callback callback, int operation)
     return listed ? &rules[callback][operation] : &unknown;
 }
 
-static void drain_locally(struct file *file, enum drain_reason reason)
+void barrier_file(struct file *file, bool with_every_rank, enum drain_reason reason)
 {
+    if (file->shared && with_every_rank)
+        shared_sync(file, reason);
     if (file->mounted)
         drain_everything(file, reason);
     drain_file(file, reason);
-}
-
-void barrier_file(struct file *file, enum drain_reason reason)
-{
-    if (file->shared)
-        shared_sync(file, reason);
-    drain_locally(file, reason);
 }
 
 static void drain_dataset_for(struct handle *handle, const struct rule *rule)
@@ -213,13 +208,13 @@ static bool meet_other_ranks(struct handle *handle, const struct rule *rule)
                : shared_write_through_everything();
 }
 
-static herr_t check_locks(const struct handle *handle, const struct rule *rule)
+/* Whether it needs data in the file that cannot be written now. */
+static bool is_blocked(const struct handle *handle, const struct rule *rule)
 {
     if (rule->scope == THE_DATASET)
-        return dataset_is_locked(handle->dataset) && rule->reason != DRAIN_FLUSH
-                   ? order_refuse(handle->dataset)
-                   : 0;
-    return rule->traits & RAW_DATA && datasets_inherited ? order_refuse(NULL) : 0;
+        return dataset_is_locked(handle->dataset) && rule->reason != DRAIN_FLUSH;
+    return rule->traits & RAW_DATA && (datasets_inherited || (file_is_busy(handle->file) &&
+                                                              !list_empty(&handle->file->pending)));
 }
 
 const struct rule *barrier_before(struct handle *handle, enum callback callback, int operation)
@@ -228,7 +223,11 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
     if (!handle->file)
         return rule;
     /* Native asks about the file whenever it meets a variable-length or reference type. */
-    if (rule->scope == EXTENTS && (!call_is_fresh || file_is_busy(handle->file)))
+    if (rule->scope == EXTENTS && !call_is_fresh)
+        return rule;
+    /* In the middle of I/O, natively too, a file's size and space are what they happen to be. */
+    if ((rule->scope == EXTENTS || rule->scope == THE_FILE) && rule->reason == DRAIN_QUERY &&
+        !rule->traits && file_is_busy(handle->file))
         return rule;
     if (call_is_fresh)
         drain_overdue(handle->file);
@@ -237,7 +236,8 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
 
     if (handle->type == H5I_DATASET)
         dataset_of(handle);
-    if (check_locks(handle, rule) < 0 || !meet_other_ranks(handle, rule))
+    if (is_blocked(handle, rule) ? order_refuse(handle->dataset) < 0
+                                 : !meet_other_ranks(handle, rule))
         return NULL;
     if (rule->reason == DRAIN_FLUSH)
         file_note_flush(handle->file);
@@ -248,7 +248,7 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
     else if (rule->scope == CLOSED_DATASETS)
         drain_held(handle->file, rule->reason);
     else if (rule->scope == THE_FILE && (handle->type == H5I_FILE || handle->dataset))
-        drain_locally(handle->file, rule->reason);
+        barrier_file(handle->file, false, rule->reason);
     else /* a group may lie in another file, behind a link */
         drain_everything(handle->file, rule->reason);
 

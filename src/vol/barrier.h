@@ -39,5 +39,5 @@ herr_t barrier_leave(const struct rule *rule, struct file *file, herr_t status);
 /* Positive in a call that the program makes from inside another, as in an iteration. */
 extern unsigned operations_open;
 
-/* Drains a file with every rank present, and any that is mounted with it. */
-void barrier_file(struct file *file, enum drain_reason reason);
+/* Drains a file, and any that is mounted with it. */
+void barrier_file(struct file *file, bool with_every_rank, enum drain_reason reason);

@@ -35,13 +35,12 @@ struct own_operation {
 
 /* The options in a file access list's info. NULL gives the defaults. Bad ones give NULL and an
  * error. */
-const struct options *info_options(const void *info);
+const struct options *info_options(const void *opaque);
 
 herr_t process_initialize(hid_t vipl);
 herr_t process_terminate(void);
 
-/* Before a file is opened. HDF5 also loads connectors just to look at them, which sets up nothing.
- */
+/* Before a file is opened. Not at load, since HDF5 also loads connectors just to look at them. */
 void process_watch(void);
 
 /* At the start of each of the program's calls. */

@@ -39,7 +39,8 @@ static void learn_file(struct handle *handle, const struct file_open_args *openi
     struct open_file *open_file = handle->open_file;
     unsigned long number = 0;
     H5VL_file_get_args_t args = {H5VL_FILE_GET_FILENO, .args.get_fileno = {&number}};
-    QUIETLY(if (open_file->lower.has_tokens) ASK_BELOW(handle, file_cls.get, &args));
+    if (open_file->lower.has_tokens)
+        QUIETLY((void)ASK_BELOW(handle, file_cls.get, &args));
     open_file->lower.has_tokens = number != 0;
 
     struct file *file = handle->file = open_file->file = file_register(open_file->file, number);
@@ -81,6 +82,16 @@ static void *open_below(const struct options *options, const struct file_open_ar
     return below;
 }
 
+static void learn_driver(struct file *file, hid_t fapl)
+{
+    H5F_flush_cb_t on_flush = NULL;
+    unsigned long features = inspect_driver_features(fapl);
+    h5.H5Pget_object_flush_cb(fapl, &on_flush, &(void *){NULL});
+    file->restrictions |= ODD_DRIVER | (on_flush ? NO_DATASET_FLUSH : 0) |
+                          (features & H5FD_FEAT_DATA_SIEVE ? 0 : NO_SIEVE_BUFFER);
+    file->loads_whole = features & H5FD_FEAT_ALLOW_FILE_IMAGE;
+}
+
 /* NULL comes with an error, and on a shared file it is so on every rank. */
 static struct handle *prepare_to_open(const struct file_open_args *opening,
                                       const struct options *options,
@@ -96,7 +107,9 @@ static struct handle *prepare_to_open(const struct file_open_args *opening,
             handle_free(handle);
         return NULL;
     }
-    file->loads_whole = h5.H5Pget_fapl_mpio && inspect_loads_whole_file(opening->fapl);
+    if (!communicator->mpi_driver &&
+        h5.H5Pget_driver(opening->fapl) != h5.H5Pget_driver(*h5.default_fapl))
+        learn_driver(file, opening->fapl);
     return handle;
 }
 
@@ -232,7 +245,7 @@ static herr_t finish_writing(struct handle *handle, bool can_fail)
     struct file *file = handle->file;
     hid_t errors = errors_save();
     inherited_forget(handle->open_file);
-    barrier_file(file, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
+    barrier_file(file, true, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
     /* Datasets that are still open would keep it past the last call that can report a failure. */
     if (!operations_open)
         caches_flush(file);
@@ -256,22 +269,35 @@ static herr_t close_file(struct handle *handle, hid_t dxpl, bool can_fail)
     if (handle->opened_file) {
         if (handle->file && finish_writing(handle, can_fail) < 0)
             return -1;
+        if (closes_postponed)
+            drain_postponed();
         handle->opened_file = false;
         handle->open_file->state = OPEN_FILE_CLOSED;
     }
-    herr_t status = BELOW(handle, file_cls.close, handle->below, dxpl, NULL);
-    if (status >= 0)
-        handle_free(handle);
+    herr_t status = !handle->below ? 0 : BELOW(handle, file_cls.close, handle->below, dxpl, NULL);
+    if (status < 0)
+        return status;
+    struct handle *late = handle->file ? handle->file->unclosed : NULL;
+    handle_free(handle);
+    if (late) {
+        late->file->unclosed = NULL;
+        QUIETLY(late->close(late, dxpl));
+    }
     return status;
 }
 
+/* While a file has another open, native closes only what has an identifier. That is gone by now, so
+ * the close is tried again after the next. */
 static void close_late(struct handle *handle, hid_t dxpl)
 {
     if (close_file(handle, dxpl, false) >= 0)
         return;
     char cause[NAME_MAX_BYTES];
     errors_take_cause(cause, sizeof cause);
-    errors_print("cannot close '%s': %s", handle->file->name, cause);
+    if (handle->file->handles && !handle->file->unclosed && handle_flush_file(handle) >= 0)
+        handle->file->unclosed = handle;
+    else
+        errors_print("cannot close '%s': %s", handle->file->name, cause);
 }
 
 static herr_t file_close(void *object, hid_t dxpl, void **request)

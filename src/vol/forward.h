@@ -1,5 +1,4 @@
-/* Passing a callback on to the connector below. None gives a request token: all complete at once.
- */
+/* Passing a callback on below. None gives a request token: all complete at once. */
 #pragma once
 
 #include "vol/barrier.h"

@@ -24,7 +24,7 @@ FORWARDS(any_optional, optional, UNKNOWN_OPTIONAL, args->op_type, (H5VL_optional
 static herr_t own_operation(struct file *file, const struct own_operation *operation)
 {
     if (!operation->counter) {
-        barrier_file(file, DRAIN_REQUEST);
+        barrier_file(file, true, DRAIN_REQUEST);
         return file->failure ? file_raise(file) : 0;
     }
     struct counters sum = file->counters;

@@ -6,11 +6,11 @@
 #include "buffer/lifetime.h"
 #include "codec/encoder.h"
 #include "gpu/staging.h"
-#include "host/lock.h"
 #include "mpi/shared.h"
 #include "vol/callbacks.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 enum {
@@ -33,8 +33,8 @@ static void become_child(void)
         file->destination = NULL;
         if (file->shared)
             shared_disown(file);
+        inherit_file(file);
     }
-    inherit_everything();
     destinations_forget();
 }
 
@@ -46,17 +46,23 @@ void process_note_call(void)
         atomic_store_explicit(&several_threads, true, memory_order_relaxed);
 }
 
-/* Outside an HDF5 call, work is safe only while no other thread can be inside one. */
+/* Outside an HDF5 call, work is safe only while no other thread can be inside one. This never waits
+ * for HDF5's lock: its holder may need something that this thread has. */
 static void run_if_alone(void (*work)(void))
 {
+    bool locked = false;
     if (forked || library_closing)
         return;
-    if (lock_try()) {
+    if (h5.H5TSmutex_acquire && h5.H5TSmutex_release)
+        h5.H5TSmutex_acquire(1, &locked);
+    if (locked || (!several_threads && pthread_equal(pthread_self(), first_thread)))
         work();
-        lock_release();
-    } else if (!several_threads && pthread_equal(pthread_self(), first_thread)) {
-        work();
-    }
+    /* This gives up all the thread's holds, also that of a call whose callback we are in. */
+    unsigned holds = 0;
+    if (locked)
+        h5.H5TSmutex_release(&holds);
+    for (locked = false; holds > 1 && h5.H5TSmutex_acquire(holds - 1, &locked) >= 0 && !locked;)
+        sched_yield();
 }
 
 /* Afterwards either process may read the file or carry on with it, as with native. */
@@ -89,6 +95,7 @@ static void before_library_closes(void *unused)
     drain_everything(NULL, DRAIN_EXIT);
     library_closing = true;
     drain_everything(NULL, DRAIN_EXIT); /* what filters and drivers have written meanwhile */
+    INTERNALLY(drain_postponed());
 }
 
 void process_watch(void)

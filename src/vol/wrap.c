@@ -1,6 +1,7 @@
-/* HDF5 asks for a wrap context in every call, also while it unwinds from an error. So these call no
- * HDF5 function, and over native they allocate nothing. */
+/* HDF5 asks for a wrap context in every call, also while it unwinds from an error. So as a rule
+ * these call no HDF5 function, and over native they allocate nothing. */
 #include "base/memory.h"
+#include "buffer/drain.h"
 #include "buffer/lifetime.h"
 #include "vol/callbacks.h"
 
@@ -48,6 +49,8 @@ static herr_t free_context(void *opaque)
     if (context != &open_file->wrap)
         memory_free(context);
     open_file_release(open_file);
+    if (closes_postponed)
+        drain_postponed();
     return status;
 }
 
@@ -58,6 +61,13 @@ static void *wrap_object(void *object, H5I_type_t type, void *opaque)
     struct handle *handle = handle_new(context->open_file, type);
     if (!handle)
         return NULL;
+    /* Native has one object for all identifiers of an open, so this one takes over closing it. */
+    if (type == H5I_FILE && handle->file)
+        LIST_EACH (link, &handle->file->postponed) {
+            struct handle *closing = OWNER(link, struct handle, in_postponed);
+            if (closing->type == H5I_FILE && closing->open_file == handle->open_file)
+                closing->below = NULL;
+        }
     return handle_adopt(handle, context->below && below->wrap_object
                                     ? below->wrap_object(object, type, context->below)
                                     : object);

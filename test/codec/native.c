@@ -1,5 +1,6 @@
 /* The encoder against HDF5's own pipeline. */
 #include "arrays.h"
+#include "codec/filters.h"
 #include "samples.h"
 #include "support.h"
 
@@ -26,7 +27,7 @@ static void check(const char *filters, size_t element_size, size_t count, unsign
 
     struct chunk theirs = chunk_from_hdf5(dataset, elements);
     cr_assert_eq(ours.filter_mask, theirs.filter_mask, "%s, %zu bytes", filters, bytes);
-    if (!pipeline_compresses(&pipeline))
+    if (!filters_efforts(&pipeline, 1))
         cr_assert(ours.size == theirs.size && memcmp(ours.data, theirs.data, ours.size) == 0,
                   "%s, %zu x %zu", filters, count, element_size);
     free(theirs.data);
@@ -118,5 +119,5 @@ Test(native, filters_that_hdf5_would_run_differently_are_refused)
     for (int i = 0; i < H5Z_MAX_NFILTERS; i++)
         cr_assert(pipeline_add(&pipeline, H5Z_FILTER_FLETCHER32, 0, 0, NULL));
     cr_assert_not(pipeline_add(&pipeline, H5Z_FILTER_DEFLATE, 0, 1, pair));
-    cr_assert_not(pipeline_compresses(&pipeline));
+    cr_assert_not(filters_efforts(&pipeline, 1));
 }

@@ -28,8 +28,11 @@ static void describe(uint64_t rows, uint64_t columns)
                              .tile = tile,
                              .tile_bytes = rows * columns * 4,
                              .element = 4};
-    dataset = (struct dataset){
-        .file = &file, .layout = &layout, .dims = dims, .log = {2, 4, tile, low, high}};
+    dataset =
+        (struct dataset){.file = &file,
+                         .layout = &layout,
+                         .dims = dims,
+                         .log = {.rank = 2, .element = 4, .tile = tile, .low = low, .high = high}};
 }
 
 static void contiguous(void)

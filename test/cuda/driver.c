@@ -151,14 +151,14 @@ static unsigned check_runs(bool evenly_spaced)
     }
     struct cuda_runs runs = {gpu_address(device), RUNS, offsets, sizes};
     unsigned before = gpu.standin ? gpu.standin->copies : 0;
-    cr_assert_eq(cuda_gather(packed, &runs, (struct cuda_window){window, sizeof window}), 0);
+    cr_assert_eq(cuda_copy(&runs, packed, &(struct cuda_window){window, sizeof window}), 0);
     cr_assert_eq(cuda_wait(), 0);
     unsigned copies = gpu.standin ? gpu.standin->copies - before : 0;
     cr_assert_eq(memcmp(packed, expected, total), 0);
 
     for (size_t i = 0, at = 0; i < RUNS; at += sizes[i++])
         memcpy(host + offsets[i], memset(packed + at, (int)i, sizes[i]), sizes[i]);
-    cr_assert_eq(cuda_scatter(&runs, packed), 0);
+    cr_assert_eq(cuda_copy(&runs, packed, NULL), 0);
     void *scattered = gpu_download(device, BYTES);
     cr_assert_eq(memcmp(scattered, host, BYTES), 0);
     free(scattered);

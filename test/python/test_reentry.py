@@ -10,6 +10,7 @@ PROGRAM = Path(__file__).parent / "programs" / "reentry.py"
 CASES = {
     "another_file_is_read_and_written": ("", "flush"),
     "a_dataset_of_another_file_is_collected": ("", "flush"),
+    "datasets_of_another_file_are_collected_as_the_file_closes": ("", "close"),
     "another_dataset_of_the_draining_file_is_collected": ("", "query"),
     "the_last_handle_of_the_draining_dataset_is_collected": ("", "query"),
     "one_of_two_handles_of_the_draining_dataset_is_collected": ("", "query"),

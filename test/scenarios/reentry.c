@@ -1,9 +1,11 @@
 /* A driver or a filter calls HDF5 once, while the connector writes out buffered data. */
+#include "child.h"
 #include "hook.h"
 #include "hooked_driver.h"
 #include "hooked_filter.h"
 #include "support.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 SUITE(reentry, in_empty_folder);
@@ -229,6 +231,94 @@ Test(reentry, an_append_to_the_draining_dataset_is_not_lost)
     finish_appended();
 }
 
+static void write_nothing(void)
+{
+    hid_t nothing = line_of(LENGTH);
+    MUST(H5Sselect_none(nothing));
+    MUST(H5Dwrite(dataset, H5T_NATIVE_INT, nothing, nothing, H5P_DEFAULT, NULL));
+}
+
+Test(reentry, an_empty_write_to_the_draining_dataset_is_not_refused)
+{
+    from_the_driver(write_nothing, 3);
+}
+
+static void overwrite_and_exit(void)
+{
+    MUST(write_run(dataset, 0, PIECE, 9));
+    write_never_returns = true;
+    exit(0);
+}
+
+static void drain_into_an_exit(const void *unused)
+{
+    (void)unused;
+    start_pending(H5P_DEFAULT);
+    hook_arm(IN_DRIVER, overwrite_and_exit);
+    ask_for_the_size();
+    hook_finish();
+}
+
+Test(reentry, an_exit_after_a_write_to_the_draining_dataset_loses_neither)
+{
+    EQUAL(in_child(drain_into_an_exit, NULL), 0);
+    hid_t stored = MUST(H5Dopen2(open_natively("a.h5"), "d", H5P_DEFAULT));
+    expect_run(stored, 0, PIECE, 9);
+    expect_run(stored, PIECE, LENGTH - PIECE, 1);
+}
+
+static hid_t view;
+
+/* Natively the data is there to be had. We may have to refuse, but must not give less. */
+static void look_through_aliases(void)
+{
+    int values[LENGTH];
+    herr_t read, copied;
+    H5E_BEGIN_TRY
+    {
+        read = H5Dread(view, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+        copied = H5Ocopy(file, "d", other_file, "copy", H5P_DEFAULT, H5P_DEFAULT);
+    }
+    H5E_END_TRY
+    REQUIRE(read < 0 ? !native : values[LENGTH - 1] == LENGTH);
+    REQUIRE(copied >= 0 || !native);
+    if (copied >= 0)
+        expect_by_name(other_file, "copy", 1);
+}
+
+Test(reentry, a_view_or_a_copy_of_the_draining_dataset_is_never_stale)
+{
+    start("", H5P_DEFAULT);
+    hid_t dcpl = MUST(H5Pcreate(H5P_DATASET_CREATE));
+    MUST(H5Pset_virtual(dcpl, line_of(LENGTH), ".", "d", line_of(LENGTH)));
+    view = create_dataset(file, "view", H5T_NATIVE_INT, 1, DIMS(LENGTH), dcpl);
+    fill_all();
+    hook_arm(IN_DRIVER, look_through_aliases);
+    ask_for_the_size();
+    EQUAL(hook_finish(), !native);
+    close_if_open(&view);
+    finish_with(1, 2, 3);
+}
+
+static void read_what_is_not_buffered(void)
+{
+    int value = 0;
+    herr_t read;
+    H5E_BEGIN_TRY
+    {
+        read = H5Dread(dataset, H5T_NATIVE_INT, line_of(1), run_in(dataset, 0, 1), H5P_DEFAULT,
+                       &value);
+    }
+    H5E_END_TRY
+    REQUIRE(read < 0 ? !native : value == 1);
+}
+
+Test(reentry, a_read_does_not_enter_native_in_the_middle_of_its_write)
+{
+    during_an_uncached_drain(IN_FILTER, filtered_chunks(), read_what_is_not_buffered);
+    finish_with(1, 2, 3);
+}
+
 /* A garbage collector may close anything of a.h5 whenever its driver runs. Natively none of these
  * calls runs that driver, so the program cannot expect to be inside it. */
 
@@ -317,3 +407,78 @@ DATASET_COLLECTION_TESTS(by_the_budget)
 DATASET_COLLECTION_TESTS(by_age)
 FILE_COLLECTION_TESTS(by_the_budget)
 FILE_COLLECTION_TESTS(by_age)
+
+static void overwrite_a_piece(void)
+{
+    MUST(write_run(dataset, 0, PIECE, 1));
+}
+
+Test(reentry, a_full_budget_does_not_refuse_a_write_to_the_draining_dataset)
+{
+    collect_during_a_drain(by_the_budget, overwrite_a_piece, false);
+}
+
+/* Natively neither action has anything to write, so it must not enter the driver. */
+static void during_a_forwarded_write(void (*action)(void))
+{
+    start_pending(H5P_DEFAULT);
+    hid_t once = create_contiguous(file, "once");
+    hook_arm(IN_DRIVER, action);
+    MUST(write_run(once, 0, LENGTH, 4));
+    REQUIRE(hook_finish());
+    MUST(H5Dclose(once));
+    finish_with(1, 2, 3);
+    expect_on_disk("a.h5", "once", 4);
+    EQUAL(nested_driver_calls, 0);
+}
+
+Test(reentry, a_close_in_a_forwarded_write_does_not_drain_inside_the_driver)
+{
+    during_a_forwarded_write(close_file_and_datasets);
+}
+
+Test(reentry, a_query_in_a_forwarded_write_does_not_drain_inside_the_driver)
+{
+    during_a_forwarded_write(ask_for_the_size);
+}
+
+static void reopen_and_close(void)
+{
+    MUST(H5Fclose(MUST(H5Freopen(file))));
+}
+
+Test(reentry, a_late_close_of_a_second_open_does_not_leave_the_file_open)
+{
+    during_an_uncached_drain(IN_FILTER, filtered_chunks(), reopen_and_close);
+    finish_with(1, 2, 3);
+    MUST(H5Fclose(create_hooked_file("a.h5", "")));
+}
+
+static void close_the_file_and_get_it_back(void)
+{
+    close_file();
+    file = MUST(H5Iget_file_id(sibling));
+}
+
+Test(reentry, a_late_close_does_not_free_the_file_under_a_new_identifier)
+{
+    collect_during_a_drain(by_the_budget, close_the_file_and_get_it_back, false);
+}
+
+static herr_t write_elsewhere(hid_t group, const char *name, const H5L_info2_t *info, void *unused)
+{
+    (void)group, (void)name, (void)info, (void)unused;
+    write_elsewhere_later();
+    return 1;
+}
+
+Test(reentry, an_iteration_does_not_suspend_max_age)
+{
+    file = create_file("a.h5", access_list("max_age=100ms"));
+    dataset = create_contiguous(file, "d");
+    other = create_contiguous(create_file("b.h5", access_list("")), "d");
+    for (hsize_t at = 0; at < LENGTH; at += PIECE)
+        MUST(write_run(dataset, at, PIECE, 1));
+    MUST(H5Literate2(file, H5_INDEX_NAME, H5_ITER_INC, NULL, write_elsewhere, NULL));
+    COUNTER(file, "drains.max_age", >, 0);
+}

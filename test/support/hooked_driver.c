@@ -22,6 +22,7 @@ struct hooked_file {
 
 void (*on_raw_write)(const char *file_name);
 int nested_driver_calls;
+bool write_never_returns;
 
 static struct hooked_file *enter(H5FD_t *public)
 {
@@ -49,7 +50,7 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t fapl, haddr_t m
 static herr_t close_file(H5FD_t *public)
 {
     struct hooked_file *file = enter(public);
-    if (file->running_writes)
+    if (file->running_writes && !write_never_returns)
         FAIL("%s was closed under a running write", file->name);
     int status = close(file->descriptor);
     free(file->name);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <hdf5.h>
+#include <stdbool.h>
 
 void use_hooked_driver(hid_t fapl);
 
@@ -11,3 +12,6 @@ extern void (*on_raw_write)(const char *file_name);
 
 /* Calls that reached a file while a write to it was running. Few real drivers survive one. */
 extern int nested_driver_calls;
+
+/* Set it before a hook calls exit, which closes the file under the write that it came from. */
+extern bool write_never_returns;

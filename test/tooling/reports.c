@@ -26,7 +26,7 @@ struct report *sample_report(void)
     for (unsigned row = 0; row < 4; row++) {
         struct counters counters = {0};
         for (unsigned field = 0; field < COUNTER_FIELDS; field++)
-            counters_set(&counters, field, 123456789ULL * (1 + row * COUNTER_FIELDS + field));
+            counters.fields[field] = 123456789ULL * (1 + row * COUNTER_FIELDS + field);
         report_add(report, rows[row][0], rows[row][1], &counters);
     }
     report_note(report, 1 << 28, 12345, 4);

@@ -49,7 +49,7 @@ Test(summary, explains_every_reason)
 {
     for (int reason = 0; reason < DRAIN_REASONS + FORWARD_REASONS; reason++) {
         struct counters counters = writes(10, 10);
-        counters_set(&counters, COUNTERS + PHASES + reason, 10);
+        counters.fields[COUNTERS + PHASES + reason] = 10;
         const char *text = summary_of("/a", counters);
         EXPECT_TEXT(text, "/a in run.h5:\n    ");
         EXPECT_NO_TEXT(text, "(null)");

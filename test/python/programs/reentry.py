@@ -97,6 +97,19 @@ def a_dataset_of_another_file_is_collected():
     check(storage, "rows")
 
 
+def datasets_of_another_file_are_collected_as_the_file_closes():
+    """A flush of the whole file would be walking their identifiers at that moment."""
+    storage = Storage()
+    with h5py.File("other.h5", "w") as other:
+        files = [h5py.File(storage, "w")]
+        rows = files[0].create_dataset("rows", (2 * ROWS, 20), "i4", chunks=(2 * ROWS, 20))
+        abandon(*(other.create_dataset(name, (4,), "i4") for name in "abc"))
+        for row in range(ROWS):
+            rows[row] = TABLE[row]
+        storage.hooked(files.clear, gc.collect)
+        np.testing.assert_array_equal(rows[:ROWS], TABLE)
+
+
 def collect_in_a_query(choose_survivors):
     """Natively the query writes nothing. The connector drains "first", and then "second"."""
     storage = Storage()
