@@ -16,8 +16,8 @@ static void flush(struct dataset *dataset, bool whole_file)
 {
     const struct handle *handle = dataset_handle(dataset);
     H5VL_dataset_specific_args_t args = {H5VL_DATASET_FLUSH, .args.flush = {H5I_INVALID_HID}};
-    if ((whole_file ? handle_flush_file(handle) : ASK_BELOW(handle, dataset_cls.specific, &args)) <
-        0)
+    if (whole_file ? handle_flush_file(handle) < 0
+                   : ASK_BELOW(handle, dataset_cls.specific, &args) < 0)
         dataset_fail(dataset);
 }
 

@@ -5,7 +5,7 @@
 #include "buffer/policy.h"
 
 struct link waiting_files = LIST_EMPTY(waiting_files);
-size_t closes_postponed;
+static size_t closes_postponed;
 static uint64_t next_due = UINT64_MAX;
 
 static uint64_t due_time(const struct file *file)
@@ -59,6 +59,8 @@ bool drain_postpones_close(struct handle *handle, void (*close)(struct handle *,
 
 void drain_postponed(void)
 {
+    if (!closes_postponed)
+        return;
     EACH_FILE (file)
         while (!list_empty(&file->postponed) && !file_is_busy(file)) {
             struct handle *handle = OWNER(file->postponed.next, struct handle, in_postponed);

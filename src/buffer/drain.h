@@ -1,7 +1,7 @@
 /* Writing out what this process has buffered. Nothing here communicates.
  *
- * A failure becomes the file's, and the data is dropped. Draining all of a dataset closes the
- dataset's held handle, so the dataset survives it only if the program has one open.
+ * A failure becomes the file's, and the data is dropped. Draining all of a dataset closes its
+ * held handle, so the dataset survives that only if the program has one open.
  *
  * A filter or a driver may call HDF5 at any point. `caller` is the file that the present call is
  * on, or NULL. Any other file is left alone while it is busy, as native would leave it. */
@@ -21,7 +21,7 @@ static inline bool anything_pending(void)
 /* Makes a clean dataset pending. */
 void drain_enlist(struct dataset *dataset);
 
-/* Around any I/O of our own on a file. Nothing of the file is closed or freed before the end. */
+/* Around any I/O of our own on a file. The program's closes wait until after its end. */
 struct drain {
     struct file *file;
     struct internal_call internal;
@@ -33,7 +33,6 @@ void drain_end(struct drain drain);
 bool drain_postpones_close(struct handle *handle, void (*close)(struct handle *, hid_t dxpl));
 
 /* Makes those closes that it can. Native needs the context of one of the program's calls for it. */
-extern size_t closes_postponed;
 void drain_postponed(void);
 
 /* These pass over data that is locked. */

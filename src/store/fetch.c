@@ -58,15 +58,13 @@ static bool compose(struct io *io, struct layer layers[2], const struct selectio
         needless |= box->start[d] >= io->dims[d];
     for (int i = 0; i < 2; i++)
         needless |= tiles[i] && holds_all_wanted(tiles[i], file, io->workspace.bitmap);
+    const struct dataset *dataset = io->dataset;
+    bool cache_in_use = dataset->transferring && (dataset->layout->chunked ||
+                                                  !(dataset->file->restrictions & NO_SIEVE_BUFFER));
     if (needless)
-        io_fill(io->dataset->layout, box, io->workspace.image);
-    else if (io->dataset->transferring &&
-             (io->dataset->layout->chunked || !(io->dataset->file->restrictions & NO_SIEVE_BUFFER)))
-        return io_check(
-            io,
-            FAIL(bad_value,
-                 "a filter or a driver cannot read this part of a dataset that is being written") >=
-                0);
+        io_fill(dataset->layout, box, io->workspace.image);
+    else if (cache_in_use)
+        return io_check(io, FAIL(bad_value, "a filter or a driver cannot read this part yet") >= 0);
     else if (!io_read_frame(io, box, io->workspace.image))
         return false;
     for (int i = 0; i < 2; i++)

@@ -252,6 +252,7 @@ const struct rule *barrier_before(struct handle *handle, enum callback callback,
     else /* a group may lie in another file, behind a link */
         drain_everything(handle->file, rule->reason);
 
+    drain_postponed(); /* a flush would pass over a dataset that has no identifier */
     if (rule->traits & PAST_CACHES)
         caches_prepare_for_copy(handle->file);
     if (rule->scope == THE_FILE && rule->reason == DRAIN_FLUSH && handle->file->handles > 1 &&

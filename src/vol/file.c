@@ -86,10 +86,12 @@ static void learn_driver(struct file *file, hid_t fapl)
 {
     H5F_flush_cb_t on_flush = NULL;
     unsigned long features = inspect_driver_features(fapl);
+    file->loads_whole = features & H5FD_FEAT_ALLOW_FILE_IMAGE;
+    if (h5.H5Pget_driver(fapl) == h5.H5Pget_driver(*h5.default_fapl))
+        return;
     h5.H5Pget_object_flush_cb(fapl, &on_flush, &(void *){NULL});
     file->restrictions |= ODD_DRIVER | (on_flush ? NO_DATASET_FLUSH : 0) |
                           (features & H5FD_FEAT_DATA_SIEVE ? 0 : NO_SIEVE_BUFFER);
-    file->loads_whole = features & H5FD_FEAT_ALLOW_FILE_IMAGE;
 }
 
 /* NULL comes with an error, and on a shared file it is so on every rank. */
@@ -107,8 +109,7 @@ static struct handle *prepare_to_open(const struct file_open_args *opening,
             handle_free(handle);
         return NULL;
     }
-    if (!communicator->mpi_driver &&
-        h5.H5Pget_driver(opening->fapl) != h5.H5Pget_driver(*h5.default_fapl))
+    if (!communicator->mpi_driver)
         learn_driver(file, opening->fapl);
     return handle;
 }
@@ -246,6 +247,7 @@ static herr_t finish_writing(struct handle *handle, bool can_fail)
     hid_t errors = errors_save();
     inherited_forget(handle->open_file);
     barrier_file(file, true, library_closing ? DRAIN_EXIT : DRAIN_CLOSE);
+    drain_postponed();
     /* Datasets that are still open would keep it past the last call that can report a failure. */
     if (!operations_open)
         caches_flush(file);
@@ -269,8 +271,6 @@ static herr_t close_file(struct handle *handle, hid_t dxpl, bool can_fail)
     if (handle->opened_file) {
         if (handle->file && finish_writing(handle, can_fail) < 0)
             return -1;
-        if (closes_postponed)
-            drain_postponed();
         handle->opened_file = false;
         handle->open_file->state = OPEN_FILE_CLOSED;
     }

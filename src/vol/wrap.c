@@ -49,8 +49,7 @@ static herr_t free_context(void *opaque)
     if (context != &open_file->wrap)
         memory_free(context);
     open_file_release(open_file);
-    if (closes_postponed)
-        drain_postponed();
+    drain_postponed();
     return status;
 }
 

@@ -408,6 +408,20 @@ DATASET_COLLECTION_TESTS(by_age)
 FILE_COLLECTION_TESTS(by_the_budget)
 FILE_COLLECTION_TESTS(by_age)
 
+/* HDF5 flushes only the datasets that have an identifier. */
+Test(reentry, a_dataset_that_is_closed_in_a_flush_is_flushed)
+{
+    needs_connector(); /* native crashes: it is walking the identifiers */
+    start("", H5P_DEFAULT);
+    MUST(H5Dclose(sibling));
+    sibling = create_dataset(file, "cached", H5T_NATIVE_INT, 1, DIMS(LENGTH),
+                             chunks_of(1, DIMS(2 * LENGTH)));
+    fill_all();
+    during_a_flush(IN_DRIVER, close_sibling);
+    expect_on_disk("a.h5", "cached", 2);
+    finish();
+}
+
 static void overwrite_a_piece(void)
 {
     MUST(write_run(dataset, 0, PIECE, 1));
