@@ -5,7 +5,7 @@
 #include "buffer/policy.h"
 
 struct link waiting_files = LIST_EMPTY(waiting_files);
-static size_t closes_postponed;
+size_t closes_postponed;
 static uint64_t next_due = UINT64_MAX;
 
 static uint64_t due_time(const struct file *file)
@@ -57,10 +57,8 @@ bool drain_postpones_close(struct handle *handle, void (*close)(struct handle *,
     return true;
 }
 
-void drain_postponed(void)
+void drain_close_postponed(void)
 {
-    if (!closes_postponed)
-        return;
     EACH_FILE (file)
         while (!list_empty(&file->postponed) && !file_is_busy(file)) {
             struct handle *handle = OWNER(file->postponed.next, struct handle, in_postponed);

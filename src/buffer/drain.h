@@ -33,7 +33,13 @@ void drain_end(struct drain drain);
 bool drain_postpones_close(struct handle *handle, void (*close)(struct handle *, hid_t dxpl));
 
 /* Makes those closes that it can. Native needs the context of one of the program's calls for it. */
-void drain_postponed(void);
+void drain_close_postponed(void);
+extern size_t closes_postponed;
+static inline void drain_postponed(void)
+{
+    if (closes_postponed)
+        drain_close_postponed();
+}
 
 /* These pass over data that is locked. */
 void drain_dataset(struct dataset *dataset, enum drain_reason reason);
