@@ -27,30 +27,16 @@ void caches_flush(struct file *file)
         return;
     file->stored = false;
     struct drain drain = drain_begin(file);
+    bool one_by_one = (file->restrictions & (ODD_DRIVER | NO_DATASET_FLUSH)) == ODD_DRIVER;
     /* A flush reaches only the datasets that were opened through the same H5Fopen. */
     const struct open_file *flushed = NULL;
     EACH_DATASET (dataset, &file->datasets, in_file) {
         if (is_cached(dataset) && dataset_handle(dataset)->open_file != flushed) {
-            flushed = (file->restrictions & (ODD_DRIVER | NO_DATASET_FLUSH)) == ODD_DRIVER
-                          ? NULL
-                          : dataset_handle(dataset)->open_file;
+            flushed = one_by_one ? NULL : dataset_handle(dataset)->open_file;
             flush(dataset, flushed);
         }
         dataset->history.native_cache &= MAYBE_CACHED;
     }
-    drain_end(drain);
-}
-
-void caches_empty_sieve(struct dataset *dataset, bool in_iteration)
-{
-    if (!is_cached(dataset) || dataset->layout->chunked || dataset->file->restrictions & NO_SIEVING)
-        return;
-    if (!in_iteration && !file_is_busy(dataset->file)) {
-        caches_flush(dataset->file);
-        return;
-    }
-    struct drain drain = drain_begin(dataset->file);
-    flush(dataset, false);
     drain_end(drain);
 }
 
@@ -70,6 +56,22 @@ static void read_both_ends(struct dataset *dataset)
     }
     if (io_close(&io) < 0 && open)
         dataset_fail(dataset);
+}
+
+void caches_empty_sieve(struct dataset *dataset, bool in_iteration)
+{
+    if (!is_cached(dataset) || dataset->layout->chunked || dataset->file->restrictions & NO_SIEVING)
+        return;
+    if (!in_iteration && !file_is_busy(dataset->file)) {
+        caches_flush(dataset->file);
+        return;
+    }
+    struct drain drain = drain_begin(dataset->file);
+    if (dataset->file->restrictions & NO_DATASET_FLUSH)
+        read_both_ends(dataset); /* enough, since such a dataset is never held */
+    else
+        flush(dataset, false);
+    drain_end(drain);
 }
 
 void caches_prepare_for_copy(const struct file *caller)

@@ -72,6 +72,8 @@ static bool may_hold(const struct handle *handle, size_t charge)
     /* Natively, closing a dataset puts its data where the file on disk says that it is. */
     if (process_is_worker && file->age != FILE_CREATED)
         return false;
+    if (file->restrictions & NO_DATASET_FLUSH && !dataset->layout->chunked)
+        return false; /* see caches_empty_sieve */
     return !dataset->layout->filter_may_go && handle->open_file->state != OPEN_FILE_CLOSED &&
            handle->open_file->file == file && file_may_buffer(file) &&
            !((file->restrictions | dataset->restrictions) & NO_HOLDING) &&

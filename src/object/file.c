@@ -32,7 +32,7 @@ static struct file *allocate(const char *name)
 
 static void take_settings(struct file *file, const struct file *from)
 {
-    file->restrictions |= from->restrictions & FROM_DRIVER;
+    file->restrictions |= from->restrictions & (FROM_DRIVER | NO_DATASET_FLUSH);
     file->budget = from->budget;
     file->max_age_ns = from->max_age_ns;
     file->threads = from->threads;

@@ -84,14 +84,10 @@ static void *open_below(const struct options *options, const struct file_open_ar
 
 static void learn_driver(struct file *file, hid_t fapl)
 {
-    H5F_flush_cb_t on_flush = NULL;
     unsigned long features = inspect_driver_features(fapl);
     file->loads_whole = features & H5FD_FEAT_ALLOW_FILE_IMAGE;
-    if (h5.H5Pget_driver(fapl) == h5.H5Pget_driver(*h5.default_fapl))
-        return;
-    h5.H5Pget_object_flush_cb(fapl, &on_flush, &(void *){NULL});
-    file->restrictions |= ODD_DRIVER | (on_flush ? NO_DATASET_FLUSH : 0) |
-                          (features & H5FD_FEAT_DATA_SIEVE ? 0 : NO_SIEVE_BUFFER);
+    if (h5.H5Pget_driver(fapl) != h5.H5Pget_driver(*h5.default_fapl))
+        file->restrictions |= ODD_DRIVER | (features & H5FD_FEAT_DATA_SIEVE ? 0 : NO_SIEVE_BUFFER);
 }
 
 /* NULL comes with an error, and on a shared file it is so on every rank. */
@@ -109,6 +105,9 @@ static struct handle *prepare_to_open(const struct file_open_args *opening,
             handle_free(handle);
         return NULL;
     }
+    H5F_flush_cb_t on_flush = NULL;
+    h5.H5Pget_object_flush_cb(opening->fapl, &on_flush, &(void *){NULL});
+    file->restrictions |= on_flush ? NO_DATASET_FLUSH : 0;
     if (!communicator->mpi_driver)
         learn_driver(file, opening->fapl);
     return handle;

@@ -24,7 +24,7 @@ static struct setting any_setting(void)
                                                  H5F_CLOSE_WEAK, H5F_CLOSE_SEMI, H5F_CLOSE_STRONG};
     static const H5F_libver_t formats[] = {H5F_LIBVER_EARLIEST, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18,
                                            H5F_LIBVER_LATEST, H5F_LIBVER_LATEST};
-    struct setting setting;
+    struct setting setting = {0};
     setting.driver = !one_in(5) ? DRIVER_SEC2 : one_in(3) ? DRIVER_FAMILY : DRIVER_CORE;
     setting.format = ONE_OF(formats);
     setting.degree = ONE_OF(degrees);
@@ -49,6 +49,7 @@ struct sequence sequence_generate(uint64_t seed, size_t bytes)
 {
     reseed(seed);
     struct sequence sequence = {.seed = seed, .setting = any_setting()};
+    sequence.setting.flush_callback = seed % 2;
     if (bytes)
         sequence.setting.bytes = bytes;
     sequence.length = (int)between(8, sequence.setting.bytes >= LARGE_BYTES ? 12 : 28);
@@ -125,9 +126,10 @@ void sequence_run(const struct sequence *sequence, const char *options)
     static const char *const drivers[] = {"sec2", "core", "family"};
     static const char *const degrees[] = {"default", "weak", "semi", "strong"};
     const struct setting *setting = &sequence->setting;
-    SAY("%s driver, oldest format %d, close degree %s%s%s", drivers[setting->driver],
+    SAY("%s driver, oldest format %d, close degree %s%s%s%s", drivers[setting->driver],
         setting->format, degrees[setting->degree], setting->no_sieve ? ", no sieve buffer" : "",
-        setting->small_cache ? ", small chunk cache" : "");
+        setting->small_cache ? ", small chunk cache" : "",
+        setting->flush_callback ? ", flush callback" : "");
     world_begin(setting, options);
     for (int i = 0; i < sequence->length; i += 1 + current->hooked) {
         current = &sequence->steps[i];

@@ -55,7 +55,8 @@ void world_begin(const struct setting *setting, const char *options)
     world.fapl = native_access_list(setting->driver);
     H5Pset_libver_bounds(world.fapl, setting->format, H5F_LIBVER_LATEST);
     H5Pset_fclose_degree(world.fapl, setting->degree);
-    H5Pset_object_flush_cb(world.fapl, on_object_flush, NULL);
+    if (setting->flush_callback)
+        H5Pset_object_flush_cb(world.fapl, on_object_flush, NULL);
     if (setting->no_sieve)
         H5Pset_sieve_buf_size(world.fapl, 0);
     if (setting->small_cache)

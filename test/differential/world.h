@@ -26,7 +26,7 @@ struct setting {
     enum driver driver;
     H5F_libver_t format;
     H5F_close_degree_t degree;
-    bool no_sieve, small_cache;
+    bool no_sieve, small_cache, flush_callback;
     size_t bytes; /* the rough size of a dataset */
     /* Unwritten elements of a dataset that is never filled show what lay in the file before, which
      * depends on the order of allocation. So a sequence has such datasets or frees space, never

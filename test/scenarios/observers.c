@@ -1,6 +1,7 @@
 /* Every way to look at a dataset with pending writes shows what native HDF5 would. */
 #include "support.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -450,4 +451,45 @@ Test(observers, an_object_flush_callback_that_reads_and_writes)
     MUST(H5Dflush(id));
     EQUAL(calls, 1);
     expect_run(id, 0, PIECE, 3);
+}
+
+static herr_t count_flush(hid_t id, void *calls)
+{
+    (void)id;
+    ++*(int *)calls;
+    return 0;
+}
+
+static herr_t look_at_the_offset(hid_t group, const char *name, const H5L_info2_t *info, void *raw)
+{
+    (void)info;
+    hid_t id = MUST(H5Dopen2(group, name, H5P_DEFAULT));
+    size_t length = length_of(id), bytes = length * sizeof(int);
+    int *stored = malloc(bytes);
+    EQUAL(pread(*(int *)raw, stored, bytes, (off_t)H5Dget_offset(id)), bytes);
+    cr_assert_arr_eq(stored, ramp(2, length), bytes);
+    free(stored);
+    return H5Dclose(id);
+}
+
+/* One dataset fits in native's sieve buffer, and one does not. */
+Test(observers, an_offset_taken_in_an_iteration_has_the_data_and_calls_no_flush_callback)
+{
+    int calls = 0;
+    hid_t fapl = access_list("");
+    MUST(H5Pset_object_flush_cb(fapl, count_flush, &calls));
+    hid_t other = create_file("b.h5", fapl);
+    for (hsize_t length = LENGTH; length <= 32 * LENGTH; length *= 32) {
+        const char *name = length == LENGTH ? "small" : "large";
+        MUST(H5Dclose(create_dataset(other, name, H5T_NATIVE_INT, 1, &length, H5P_DEFAULT)));
+        for (hsize_t at = 0; at < length; at += 2 * PIECE) {
+            hid_t id = MUST(H5Dopen2(other, name, H5P_DEFAULT));
+            MUST(write_run(id, at, PIECE, 2));
+            MUST(write_run(id, at + PIECE, PIECE, 2));
+            MUST(H5Dclose(id));
+        }
+    }
+    int raw = MUST(open("b.h5", O_RDONLY));
+    MUST(H5Literate2(other, H5_INDEX_NAME, H5_ITER_INC, NULL, look_at_the_offset, &raw));
+    EQUAL(calls, 0);
 }
