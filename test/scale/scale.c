@@ -3,6 +3,7 @@
 #include "job.h"
 
 #include <criterion/criterion.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -151,6 +152,9 @@ static void cycle(struct job *job, bool reopens_file)
 {
     const hsize_t places = 100;
     const hsize_t bytes = 128;
+    /* Each open allocates HDF5's 516 KiB metadata cache. On the heap it moves once, at a moment
+     * that depends on chance, and that would look like growth. */
+    mallopt(M_MMAP_THRESHOLD, MIB / 2);
     hid_t file = job_file(job, 0);
     MUST(H5Dclose(job_dataset(job, file, 0, 1, DIMS(places * 3 * bytes), NULL)));
     for (hsize_t i = job->checks ? job->size - places : 0; i < job->size; i++) {
