@@ -7,10 +7,11 @@ size_t datasets_inherited;
 
 void inherit_file(struct file *file)
 {
-    EACH_DATASET (dataset, &file->pending, in_pending) {
-        datasets_inherited += dataset->state == BUFFERED;
-        dataset->state = dataset->state == BUFFERED ? INHERITED : dataset->state;
-    }
+    EACH_DATASET (dataset, &file->pending, in_pending)
+        if (dataset->state == BUFFERED) {
+            dataset->state = INHERITED;
+            datasets_inherited++;
+        }
 }
 
 void inherited_forget(const struct open_file *closing)

@@ -18,6 +18,11 @@ static struct recent {
     struct usage usage;
 } recents[RECENTS];
 
+static struct recent *recent_of(uint64_t hash)
+{
+    return &recents[hash % RECENTS];
+}
+
 static bool identify(struct handle *handle, H5O_info2_t *info)
 {
     struct lower *lower = &handle->open_file->lower;
@@ -55,8 +60,8 @@ static struct dataset *make(struct file *file, const H5O_token_t *token, uint64_
     list_init(&dataset->in_grown);
     list_append(&file->datasets, &dataset->in_file);
     table_add(&file->datasets_by_token, &dataset->by_token, hash);
-    if (!created && recents[hash % RECENTS].tag == hash >> 32)
-        dataset->usage = recents[hash % RECENTS].usage;
+    if (!created && recent_of(hash)->tag == hash >> 32)
+        dataset->usage = recent_of(hash)->usage;
     dataset->restrictions = mapped_recall(file, token, created) ? EXPOSED : 0;
     return dataset;
 }
@@ -125,7 +130,7 @@ static void destroy(struct dataset *dataset)
     if (dataset->history.written || dataset->history.resized) {
         uint64_t hash = dataset->by_token.hash;
         dataset->usage.reopened = true;
-        recents[hash % RECENTS] = (struct recent){(uint32_t)(hash >> 32), dataset->usage};
+        *recent_of(hash) = (struct recent){(uint32_t)(hash >> 32), dataset->usage};
     }
     if (dataset->layout || dataset->access != H5P_DEFAULT) {
         struct quiet quiet = quiet_begin();

@@ -127,8 +127,9 @@ static inline bool dataset_pending(const struct dataset *dataset)
 /* Whether it has data that cannot be written now. NULL has none. */
 static inline bool dataset_is_locked(const struct dataset *dataset)
 {
-    return dataset && (dataset->state >= DRAINING || (dataset->state && dataset->transferring) ||
-                       (dataset->pinned && dataset->file->drains));
+    return dataset &&
+           (dataset->state >= DRAINING || (dataset_pending(dataset) && dataset->transferring) ||
+            (dataset->pinned && dataset->file->drains));
 }
 
 /* Whether its extent is larger than the one below. */
@@ -180,6 +181,3 @@ static inline void phase_leave(struct timing outer)
     if (outer.running)
         report_charge_time(outer.account);
 }
-
-#define TIMED(dataset, phase, ...)                                                                 \
-    BETWEEN(struct timing, phase_enter(dataset, phase), phase_leave, __VA_ARGS__)

@@ -8,7 +8,6 @@
 bool library_closing;
 static struct link all_files = LIST_EMPTY(all_files);
 static struct table by_number;
-static const char lost[] = "buffered data did not reach the file";
 
 static struct file *allocate(const char *name)
 {
@@ -155,15 +154,20 @@ bool file_pays(struct file *file, enum failure owed)
     return true;
 }
 
+static const char *failure_of(const struct file *file)
+{
+    return file->failure_text ? file->failure_text : "buffered data did not reach the file";
+}
+
 herr_t file_raise(const struct file *file)
 {
-    return FAIL(write_error, "%s", file->failure_text ? file->failure_text : lost);
+    return FAIL(write_error, "%s", failure_of(file));
 }
 
 void file_print_failure(struct file *file)
 {
     if (file_pays(file, FAILURE_OWED_TO_CLOSE))
-        errors_print("%s", file->failure_text ? file->failure_text : lost);
+        errors_print("%s", failure_of(file));
 }
 
 void file_report(struct file *file)

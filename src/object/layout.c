@@ -15,30 +15,11 @@ enum {
 /* Under a lossy filter the values depend on how often a chunk was encoded, so merging shows. */
 static bool lossless(H5Z_filter_t filter)
 {
-    enum {
-        BZIP2 = 307,
-        LZF = 32000,
-        BLOSC = 32001,
-        SNAPPY = 32003,
-        LZ4 = 32004,
-        BITSHUFFLE = 32008,
-        ZSTD = 32015
-    };
-    static const H5Z_filter_t known[] = {H5Z_FILTER_DEFLATE,
-                                         H5Z_FILTER_SHUFFLE,
-                                         H5Z_FILTER_FLETCHER32,
-                                         H5Z_FILTER_SZIP,
-                                         BZIP2,
-                                         LZF,
-                                         BLOSC,
-                                         SNAPPY,
-                                         LZ4,
-                                         BITSHUFFLE,
-                                         ZSTD};
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (filter == known[i])
-            return true;
-    return false;
+    return filter == H5Z_FILTER_DEFLATE || filter == H5Z_FILTER_SHUFFLE ||
+           filter == H5Z_FILTER_FLETCHER32 || filter == H5Z_FILTER_SZIP ||
+           filter == 307 /* bzip2 */ || filter == 32000 /* LZF */ || filter == 32001 /* Blosc */ ||
+           filter == 32003 /* Snappy */ || filter == 32004 /* LZ4 */ ||
+           filter == 32008 /* Bitshuffle */ || filter == 32015 /* Zstandard */;
 }
 
 /* szip stores only a type's precision. */

@@ -20,10 +20,15 @@ void report_free(struct report *report)
     free(report);
 }
 
+static uint64_t hash_name(const struct report_row *parent, const char *name)
+{
+    return hash_bytes(parent->node.hash, name, strlen(name));
+}
+
 static struct report_row *find_row(struct report *report, const struct report_row *parent,
                                    const char *name)
 {
-    uint64_t hash = hash_bytes(parent->node.hash, name, strlen(name));
+    uint64_t hash = hash_name(parent, name);
     for (struct table_node *node = NULL; (node = table_find(&report->rows, hash, node));) {
         struct report_row *row = (struct report_row *)node;
         if (row->parent == parent && strcmp(row->name, name) == 0)
@@ -40,7 +45,7 @@ static struct report_row *add_row(struct report *report, struct report_row *pare
     if (!row)
         return NULL;
     *row = (struct report_row){.name = memcpy(row + 1, name, size), .parent = parent};
-    table_add(&report->rows, &row->node, hash_bytes(parent->node.hash, name, size - 1));
+    table_add(&report->rows, &row->node, hash_name(parent, name));
     *(parent->last_child ? &parent->last_child->next_sibling : &parent->first_child) = row;
     parent->last_child = row;
     ++*(parent->parent ? &report->datasets : &report->files);

@@ -105,10 +105,10 @@ bool io_write_chunk(struct io *io, const uint64_t *corner, const void *data, siz
 {
     struct dataset *dataset = io->dataset;
     count_write(dataset, dataset->layout->tile_bytes);
-    herr_t status;
-    TIMED(dataset, PHASE_WRITE,
-          status = native_write_chunk(lower_of(io->handle), io->handle->below, dataset->file->dxpl,
-                                      corner, size, data));
+    struct timing outer = phase_enter(dataset, PHASE_WRITE);
+    herr_t status = native_write_chunk(lower_of(io->handle), io->handle->below, dataset->file->dxpl,
+                                       corner, size, data);
+    phase_leave(outer);
     return io_check(io, status >= 0);
 }
 

@@ -85,8 +85,9 @@ static bool write_encoded(struct job *job)
 {
     struct dataset *dataset = job->io->dataset;
     struct encoded chunk;
-    bool collected;
-    TIMED(dataset, PHASE_COMPRESS, collected = encoder_collect(job->encoder, &chunk));
+    struct timing outer = phase_enter(dataset, PHASE_COMPRESS);
+    bool collected = encoder_collect(job->encoder, &chunk);
+    phase_leave(outer);
     if (collected) {
         uint64_t corner[MAX_RANK];
         grid_corner(job->layout->rank, &job->tiles.range, job->layout->tile, chunk.tag, corner);
